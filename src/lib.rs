@@ -1,0 +1,1 @@
+//! An ordering backend for flash sales.
