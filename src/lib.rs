@@ -1,1 +1,3 @@
 //! An ordering backend for flash sales.
+
+pub mod wechat;
