@@ -1,3 +1,4 @@
 //! An ordering backend for flash sales.
 
+pub mod local;
 pub mod wechat;
