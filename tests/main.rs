@@ -1,0 +1,3 @@
+//! Black-box tests: the real program, on real MySQL, Redis and Kafka. `support` is what they are written with.
+
+pub mod support;
