@@ -1,0 +1,3 @@
+// WeChat wants the app's entry at the project's root. The rest of it is in mini-program/.
+
+App({});
