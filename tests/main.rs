@@ -1,3 +1,7 @@
 //! Black-box tests: the real program, on real MySQL, Redis and Kafka. `support` is what they are written with.
 
 pub mod support;
+
+mod bad_input;
+mod dev;
+mod sale;
