@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::files::{empty_dir, private_dir};
 use super::{Installer, Probe, Process, Server, free_port, secret, tools, write_private};
@@ -40,6 +40,7 @@ impl MySql {
         if !dir.join("data").exists() {
             initialize(flavour, &program, &dir).await?;
         }
+        flavour.check_data(&dir.join("data"))?;
         write_private(dir.join("my.cnf"), self.my_cnf(flavour))?;
         write_private(dir.join("init.sql"), self.init_sql())?;
 
@@ -90,7 +91,7 @@ impl MySql {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Flavour {
     MySql,
     MariaDb,
@@ -102,6 +103,17 @@ impl Flavour {
         let version = Command::new(program).args(["--no-defaults", "--version"]).output();
         let version = version.with_context(|| format!("cannot run {}", program.display()))?;
         Ok(if String::from_utf8_lossy(&version.stdout).contains("MariaDB") { Self::MariaDb } else { Self::MySql })
+    }
+
+    /// Each takes the other's files for damaged ones. They meet when a conda client is on `PATH` in only some shells.
+    fn check_data(self, data: &Path) -> Result<()> {
+        let owner = if data.join("aria_log_control").exists() { Self::MariaDb } else { Self::MySql };
+        let (data, owner_name, name) = (data.display(), owner.name(), self.name());
+        ensure!(
+            owner == self,
+            "{data} is {owner_name}'s, and this PATH leads to {name}: choose another folder or PATH"
+        );
+        Ok(())
     }
 
     fn name(self) -> &'static str {
@@ -121,7 +133,8 @@ async fn initialize(flavour: Flavour, program: &Path, dir: &Path) -> Result<()> 
         Flavour::MariaDb => (mariadb_install_db(program)?, &["--skip-test-db", "--skip-name-resolve"]),
     };
     let mut command = Command::new(program);
-    command.arg("--no-defaults").args(options).arg(path_option("--datadir=", &draft)).args(allow_root());
+    // MariaDB's script would split an absolute path at its spaces.
+    command.current_dir(dir).args(["--no-defaults", "--datadir=./data.new"]).args(options).args(allow_root());
     Process::spawn(format!("{}'s set-up", flavour.name()), command, dir.join("server.log"))?.succeeded().await?;
     fs::rename(&draft, dir.join("data")).with_context(|| format!("cannot rename {}", draft.display()))
 }
