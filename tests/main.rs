@@ -3,5 +3,8 @@
 pub mod support;
 
 mod bad_input;
+mod client;
 mod dev;
 mod sale;
+mod wechat;
+mod wechat_stand_in;
