@@ -2,10 +2,10 @@
 
 import { client } from "./buyer.js";
 import { startDemoControls } from "./demo.js";
-import { element } from "./page.js";
+import { element, write } from "./page.js";
 import { showSale } from "./sale.js";
 import { showShelf } from "./shelf.js";
-import { translatePage } from "./words.js";
+import { translatePage, word } from "./words.js";
 
 let visit = new AbortController();
 
@@ -16,6 +16,7 @@ function show() {
   element("#shelf").hidden = Boolean(goodsId);
   element("#sale").hidden = true;
   element("#crowd").hidden = true;
+  write("#crowd-state", goodsId ? "" : word("crowd_where"));
   if (goodsId) showSale(goodsId, visit.signal);
   else showShelf(visit.signal);
 }

@@ -22,7 +22,6 @@ export function startDemoControls() {
     becomeBuyer(input.value.trim());
   });
   write("#crowd", word("crowd", CROWD.toLocaleString(language)));
-  addEventListener("hashchange", () => write("#crowd-state", ""));
   call("/demo/info").then(({ console_url }) => element("#console").setAttribute("href", console_url), console.warn);
 }
 

@@ -14,7 +14,7 @@ const WORDS = {
   ends_in: ["Ends in {}", "距结束 {}"],
   on_sale: ["On sale now", "抢购中"],
   left: ["{} left", "剩余 {} 件"],
-  may_return: ["{} unpaid may come back", "{} 件未支付，仍有机会"],
+  may_return: ["{} may come back", "{} 件未支付，仍有机会"],
   limit: ["Limit {} each", "每人限购 {} 件"],
 
   buy: ["Buy now", "立即抢购"],
@@ -47,6 +47,7 @@ const WORDS = {
   demo: ["Demo controls", "演示工具"],
   console: ["Open the console", "打开控制台"],
   crowd: ["Send a crowd of {} buyers", "放入 {} 位买家一起抢"],
+  crowd_where: ["Open a sale to buy, or to send a crowd at it.", "打开一个商品即可抢购，或放入一群买家。"],
   crowd_sent: ["Here they come. Watch them in the console.", "买家正在涌入，去控制台看看吧。"],
   buyer: ["Shopping as", "当前买家"],
   switch: ["Switch", "切换"],

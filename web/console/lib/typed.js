@@ -53,7 +53,7 @@ export function writeMoney(minorUnits, currency) {
 /** @param {string} text */
 function normalize(text) {
   return text
-    .normalize("NFKC")
+    .replace(/[\s！-～￥]/g, (wide) => wide.normalize("NFKC"))
     .replaceAll("。", ".")
     .replaceAll("−", "-")
     .replace(/\p{Cf}/gu, "")

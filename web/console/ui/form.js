@@ -4,7 +4,7 @@ import { ApiError } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { explain } from "../lib/words.js";
 import { Mistake } from "./fields.js";
-import { errorNotice, whileBusy } from "./parts.js";
+import { errorNotice, toast, whileBusy } from "./parts.js";
 
 /** @import { Content } from '../lib/dom.js' */
 /** @import { Field } from './fields.js' */
@@ -41,6 +41,7 @@ export function form({ fields = [], layout = grid(fields), submit, danger, onSub
 
   /** @param {unknown} error */
   function report(error) {
+    if (!node.isConnected) return toast(explain(error).summary, "bad");
     const path = error instanceof ApiError || error instanceof Mistake ? error.field : undefined;
     const culprit = fields.find(({ name }) => name === path?.split(/[.[]/)[0]);
     if (!culprit) return fill(failure, errorNotice(error));

@@ -8,7 +8,7 @@ import { icon } from "./icons.js";
 /** @import { Content } from '../lib/dom.js' */
 /** @import { States, Tone } from '../lib/words.js' */
 
-const TOAST_MS = 6000;
+const TOAST_MS = 5000;
 
 /**
  * @param {{ title: string, beside?: Content, back?: [href: string, title: string], actions?: Content }} head

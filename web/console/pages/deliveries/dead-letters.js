@@ -65,7 +65,7 @@ function view(letter) {
   const details = facts([
     [t("Subject"), mono(letter.subject)],
     [t("Kind"), kindOf(letter)],
-    [t("Created"), time(letter.created_at)],
+    [t("Created at"), time(letter.created_at)],
     [t("Attempts"), count(letter.attempts)],
     [t("HTTP status"), letter.last_status?.toString()],
     [t("Last error"), letter.last_error],

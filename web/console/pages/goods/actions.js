@@ -23,7 +23,9 @@ export const patchGoods = ({ id }, body) => call("PATCH", `/goods/${id}`, { body
 export function pauseButton(goods, after) {
   return button(goods.paused ? t("Resume") : t("Pause"), async () => {
     await patchGoods(goods, { paused: !goods.paused });
-    toast(goods.paused ? t("The sale is resumed.") : t("The sale is paused. No new orders are taken."));
+    toast(
+      t(goods.paused ? "“{name}” is resumed." : "“{name}” is paused, and takes no new orders.", { name: goods.name }),
+    );
     await after();
   });
 }

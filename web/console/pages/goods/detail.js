@@ -80,8 +80,8 @@ function termsCard(goods) {
   const terms = facts([
     [t("Goods ID"), String(goods.id)],
     [t("Price"), money(goods.price)],
-    [t("Starts"), time(goods.starts_at)],
-    [t("Ends"), time(goods.ends_at)],
+    [t("Starts"), goods.starts_at ? time(goods.starts_at) : t("On approval")],
+    [t("Ends"), goods.ends_at ? time(goods.ends_at) : t("Never")],
     [t("Limit per buyer"), goods.limit_per_buyer === null ? t("No limit") : count(goods.limit_per_buyer)],
     [t("Limit group"), goods.limit_group],
     [t("Cancelled orders"), goods.restore_limit ? t("Free the limit") : t("Still count against the limit")],

@@ -9,6 +9,9 @@ import { card, emptyState, figures, mono, note, notice } from "../../ui/parts.js
 /** @import { Status } from '../../lib/types.js' */
 /** @typedef {NonNullable<Status['partitions']>} Partitions */
 
+/** The least lag that can fill a meter, so that a few messages do not look like trouble. */
+const FULL_METER_LAG = 500;
+
 /** @param {AbortSignal} signal */
 export function queueCard(signal) {
   const body = h("div", { class: "card-body compact" });
@@ -33,7 +36,7 @@ export function consumersCard(signal) {
 /** @param {Status} status */
 function consumerRows({ consumers, partitions }) {
   if (!consumers || !partitions) return emptyState(t("Kafka is not answering"));
-  const worst = Math.max(1, ...partitions.map(({ lag }) => lag));
+  const worst = Math.max(FULL_METER_LAG, ...partitions.map(({ lag }) => lag));
   const unowned = partitions.filter(({ partition }) => !consumers.some((each) => each.partitions.includes(partition)));
   return [
     !consumers.length && notice("warn", t("No consumer is running. Accepted orders wait until one starts.")),

@@ -10,6 +10,7 @@ import { card, emptyState, link, note, row } from "../../ui/parts.js";
 import { pauseButton } from "../goods/actions.js";
 import { goodsBadge, goodsState, stockSummary } from "../goods/parts.js";
 
+/** @import { Content } from "../../lib/dom.js" */
 /** @import { Goods } from '../../lib/types.js' */
 
 /** @type {Goods[]} The last reading. It outlives the page, so that a sale which ran meanwhile is the one shown. */
@@ -26,7 +27,7 @@ export function unitsCard(chosen, signal) {
     () => read(chosen),
     (all) => (all.length ? panel(all, chosen, signal) : nothingOnSale()),
   );
-  // Once there is a panel it updates itself in place, which leaves the focus and an open menu alone.
+  // Once there is a panel it updates itself.
   repeat(async () => node.querySelector(".units") || reload(), 5000, signal);
   return card({}, node);
 }
@@ -36,7 +37,9 @@ async function read(chosen) {
   /** @type {Goods[]} */
   const all = (await get("/goods", { approved: true })).data;
   if (chosen && !all.some(({ id }) => String(id) === chosen)) all.push(await get(`/goods/${Number(chosen)}`));
-  const [mover] = all.filter((goods) => movement(goods) > 0).sort((a, b) => movement(b) - movement(a));
+  // The goods on show have a head start, so that two sales at once do not take turns.
+  const score = (/** @type {Goods} */ goods) => movement(goods) * (goods.id === busiest ? 3 : 1);
+  const [mover] = all.filter(score).sort((a, b) => score(b) - score(a));
   busiest = mover?.id ?? busiest;
   known = all;
   return all;
@@ -69,25 +72,38 @@ function onShow(all, chosen) {
 function panel(first, chosen, signal) {
   const [name, controls, body] = [row(), row(), h("div")];
   const node = h("div", { class: "units" }, h("div", { class: "card-head" }, name, controls), body);
-  let shown = "";
+  const [drawName, drawControls] = [redrawer(name), redrawer(controls)];
 
   /** @param {Goods[]} all */
   function show(all) {
     const goods = onShow(all, chosen);
     node.classList.toggle("stale", !goods);
     if (!goods) return;
+    const title = h("h2", {}, link(`#/goods/${goods.id}`, goods.name));
     fill(body, stockSummary(goods.stock));
-    const head = JSON.stringify([goods.id, goods.price, goodsState(goods), all.map((each) => each.name)]);
-    if (head === shown) return;
-    shown = head;
-    fill(name, h("h2", {}, link(`#/goods/${goods.id}`, goods.name)), note(money(goods.price)), goodsBadge(goods));
-    fill(controls, picker(all, chosen), pauseButton(goods, update));
+    drawName(goods.id, [title, note(money(goods.price)), goodsBadge(goods)]);
+    drawControls(goods.id, [picker(all, chosen), pauseButton(goods, update)]);
   }
 
   const update = () => read(chosen).then(show, () => node.classList.add("stale"));
   show(first);
   repeat(async () => document.hidden || update(), 1000, signal);
   return node;
+}
+
+/**
+ * Redraws a part only if its goods or its text have changed, so that it keeps the focus and an open menu.
+ * @param {HTMLElement} part
+ * @returns {(goodsId: number, content: Content) => void}
+ */
+function redrawer(part) {
+  let drawn = "";
+  return (goodsId, content) => {
+    const fresh = row(content);
+    const version = `${goodsId} ${fresh.textContent}`;
+    if (version !== drawn) fill(part, [...fresh.childNodes]);
+    drawn = version;
+  };
 }
 
 /**

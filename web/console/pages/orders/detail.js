@@ -75,9 +75,9 @@ function detailsCard(order) {
     [t("Total"), money(order.total)],
     [t("Amount due"), money(order.amount_due)],
     [t("Refunded"), order.amount_refunded > 0 && money(order.amount_refunded)],
-    [t("Created"), time(order.created_at)],
+    [t("Created at"), time(order.created_at)],
     [t("Pay by"), order.state === "unpaid" && time(order.pay_by)],
-    [t("Paid"), order.paid_at && time(order.paid_at)],
+    [t("Paid at"), order.paid_at && time(order.paid_at)],
     [t("Buyer’s metadata"), json(order.metadata)],
     [t("Shop’s metadata"), json(order.shop_metadata)],
   ]);

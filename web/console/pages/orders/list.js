@@ -32,7 +32,7 @@ const COLUMNS = [
   },
   { title: t("Amount"), kind: "number", cell: ({ amount_due }) => money(amount_due) },
   { title: t("State"), cell: ({ state }) => stateBadge(ORDER_STATES, state) },
-  { title: t("Created"), cell: ({ created_at }) => time(created_at) },
+  { title: t("Created at"), cell: ({ created_at }) => time(created_at) },
 ];
 
 /** @param {Visit} visit */
