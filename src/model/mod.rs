@@ -1,0 +1,44 @@
+//! Types and rules. Nothing here does I/O, and the rules are handed the time.
+
+#[macro_use]
+mod word;
+
+mod changes;
+mod decide;
+mod delivery;
+mod deployment;
+mod error;
+mod event;
+mod goods;
+mod intake;
+pub mod limits;
+mod listing;
+mod metadata;
+mod money;
+mod order;
+mod projection;
+mod request;
+mod sn;
+mod stock;
+mod time;
+mod transition;
+
+pub use changes::{Actor, Changes, HistoryEntry};
+pub use decide::{Decision, Known, Verdict, decide};
+pub use delivery::{Attempt, Delivery, DeliveryKind, Ladder, Lane, Webhook, WebhookId};
+pub use deployment::Deployment;
+pub use error::{Code, Error, Result};
+pub use event::{Event, EventType, Events};
+pub use goods::{Goods, GoodsId, GoodsInput, GroupId, InitialStock};
+pub use intake::{Intake, Line, Terms, Unreadable};
+pub use listing::{Cursor, DeadLetterFilter, GoodsFilter, OrderFilter, Page, Paging, PaymentFilter, RefundFilter};
+pub use metadata::Metadata;
+pub use money::{Misfit, Payment, PaymentOutcome, PaymentReport, Provider, Refund, RefundRequest, RefundState};
+pub use order::{Answer, Failure, Item, Order, Reason, State, Status};
+pub use projection::{Placed, Projection, Settled, StockTotals};
+pub use request::{Buyer, OrderRequest, RequestKey, Wanted, fingerprint};
+pub use sn::{RecordId, Sn, Span};
+pub use stock::{Adjustment, BuyerTotals, Move, Stock, Units};
+pub use time::Time;
+pub use transition::{Action, Amendment, Books, Command, Outcome, Rules};
+pub use word::Word;

@@ -1,0 +1,54 @@
+//! Whether a server is up. An outage is logged when it starts and when it ends, and not once per request.
+
+use std::fmt::Display;
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed};
+
+use crate::model::{Error, Time};
+
+const QUIET_MS: i64 = 10_000;
+
+pub struct Health {
+    server: &'static str,
+    up: AtomicBool,
+    last_complaint_ms: AtomicI64,
+}
+
+impl Health {
+    pub fn new(server: &'static str) -> Self {
+        let health = Self { server, up: AtomicBool::new(true), last_complaint_ms: AtomicI64::new(0) };
+        health.set(true);
+        health
+    }
+
+    pub fn is_up(&self) -> bool {
+        self.up.load(Relaxed)
+    }
+
+    pub fn report<T>(&self, check: &Result<T, impl Display>) {
+        match check {
+            Ok(_) if self.set(true) => tracing::info!("{} is back", self.server),
+            Err(cause) if self.set(false) => tracing::warn!("{} is down: {cause:#}", self.server),
+            _ => {}
+        }
+    }
+
+    /// For a call that failed. Callers are told which server it was, and only the log is told why.
+    pub fn failed(&self, cause: impl Display) -> Error {
+        let now = Time::now().0;
+        let due = |last: i64| ((now - last).abs() >= QUIET_MS).then_some(now);
+        if self.is_up() && self.last_complaint_ms.fetch_update(Relaxed, Relaxed, due).is_ok() {
+            tracing::warn!("a call to {} failed: {cause:#}", self.server);
+        }
+        self.unavailable()
+    }
+
+    pub fn unavailable(&self) -> Error {
+        Error::unavailable(format!("{} is unavailable", self.server))
+    }
+
+    /// Whether that was a change.
+    fn set(&self, up: bool) -> bool {
+        metrics::gauge!("flashsale_server_up", "server" => self.server.to_lowercase()).set(u8::from(up));
+        self.up.swap(up, Relaxed) != up
+    }
+}
