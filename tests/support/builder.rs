@@ -22,7 +22,7 @@ const SETTINGS: &[(&str, &str)] = &[
     ("TRADE_CHECK", "500ms"),
 ];
 
-const SMALL_MYSQL: &str = "innodb-buffer-pool-size=256M\nloose-innodb-redo-log-capacity=128M";
+pub const SMALL_MYSQL: &str = "innodb-buffer-pool-size=256M\nloose-innodb-redo-log-capacity=128M";
 /// A broker that was killed cannot rejoin before its old session has ended.
 const QUICK_KAFKA: &str = "broker.session.timeout.ms=5000";
 

@@ -36,12 +36,7 @@ impl Shop {
 
     /// Runs one Redis command.
     pub async fn redis<T: FromRedisValue>(&self, command: &[&str]) -> T {
-        let patient = AsyncConnectionConfig::new().set_connection_timeout(Some(PATIENCE));
-        let patient = patient.set_response_timeout(Some(PATIENCE));
-        let client = redis::Client::open(self.redis.address.as_str()).unwrap();
-        let mut connection = client.get_multiplexed_async_connection_with_config(&patient).await.unwrap();
-        let reply = redis::cmd(command[0]).arg(&command[1..]).query_async(&mut connection).await;
-        reply.unwrap_or_else(|error| panic!("{command:?}: {error}"))
+        redis_at(&self.redis.address, command).await
     }
 
     /// The full name of one of the shop's Redis keys, such as `holds`.
@@ -76,8 +71,17 @@ impl Shop {
     }
 }
 
-pub(super) async fn execute_at(url: &str, sql: &str) {
+pub async fn execute_at(url: &str, sql: &str) {
     let mut connection = MySqlConnection::connect(url).await.unwrap();
     sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut connection).await.unwrap_or_else(|error| panic!("{sql}: {error}"));
     connection.close().await.unwrap();
+}
+
+pub async fn redis_at<T: FromRedisValue>(url: &str, command: &[&str]) -> T {
+    let patient = AsyncConnectionConfig::new().set_connection_timeout(Some(PATIENCE));
+    let patient = patient.set_response_timeout(Some(PATIENCE));
+    let client = redis::Client::open(url).unwrap();
+    let mut connection = client.get_multiplexed_async_connection_with_config(&patient).await.unwrap();
+    let reply = redis::cmd(command[0]).arg(&command[1..]).query_async(&mut connection).await;
+    reply.unwrap_or_else(|error| panic!("{command:?}: {error}"))
 }

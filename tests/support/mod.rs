@@ -13,6 +13,7 @@ mod client;
 mod crowd;
 mod inspect;
 mod node;
+mod openssl;
 mod program;
 mod proxy;
 mod reply;
@@ -25,16 +26,18 @@ pub use std::time::Duration;
 
 pub use serde_json::{Value, json};
 
-pub use self::builder::ShopBuilder;
+pub use self::builder::{SMALL_MYSQL, ShopBuilder};
 pub use self::client::{Client, Request, items, sign};
 pub use self::crowd::{Crowd, Rush, Sale};
+pub use self::inspect::{execute_at, redis_at};
 pub use self::node::Node;
 pub use self::node::Role::{self, Api, Consumer, Serve, Worker};
+pub use self::openssl::{Certificate, openssl};
 pub use self::program::{Output, flashsale, run};
 pub use self::proxy::Proxy;
 pub use self::reply::Reply;
 pub use self::servers::Source::{self, At, Own};
-pub use self::servers::{Backend, Scratch, read_env};
+pub use self::servers::{Backend, Scratch, read_env, write_file};
 pub use self::shop::{ADMIN_TOKEN, JWT_SECRET, SERVICE_TOKEN, Shop};
 pub use self::topics::{GOODS_EVENTS, INTAKE, Message, ORDER_EVENTS};
 pub use self::wait::{PATIENCE, eventually, eventually_eq, in_seconds, time};

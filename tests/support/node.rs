@@ -59,6 +59,17 @@ impl Node {
         }
     }
 
+    /// It must end with exit code 1 before it is ever ready, having printed each of `words`.
+    pub async fn refused_to_start(&self, words: &[&str]) {
+        let mut pace = Pace::new();
+        while self.exit_status().is_none() {
+            assert!(!self.is_ready().await && pace.again().await, "{}", self.failure(&format!("accepted {words:?}")));
+        }
+        let log = self.log();
+        assert_eq!(self.exited().await.code(), Some(1), "{log}");
+        assert!(words.iter().all(|word| log.contains(word)), "not all of {words:?} are in: {log}");
+    }
+
     /// Starts again on the same ports, after a `kill -9` if it still runs, and waits until it is ready.
     pub async fn restart(&self) {
         self.respawn().unwrap();

@@ -20,6 +20,7 @@ pub struct Proxy {
 
 #[derive(Default)]
 struct Link {
+    upstream: Mutex<String>,
     state: watch::Sender<State>,
     /// The text of the request whose reply is to be lost.
     trap: Mutex<Option<Vec<u8>>>,
@@ -41,8 +42,14 @@ impl Proxy {
     pub async fn to(upstream: &str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let (port, link) = (listener.local_addr().unwrap().port(), Arc::new(Link::default()));
-        let task = tokio::spawn(accept(listener, upstream.to_owned(), link.clone()));
+        *link.upstream.lock().unwrap() = upstream.to_owned();
+        let task = tokio::spawn(accept(listener, link.clone()));
         Self { port, link, _task: AbortOnDropHandle::new(task) }
+    }
+
+    /// New connections go to another server, and open ones stay where they are, as when a DNS name changes.
+    pub fn redirect(&self, upstream: &str) {
+        *self.link.upstream.lock().unwrap() = upstream.to_owned();
     }
 
     /// Closes every connection, and each new one at once.
@@ -80,11 +87,11 @@ impl Proxy {
     }
 }
 
-async fn accept(listener: TcpListener, upstream: String, link: Arc<Link>) {
+async fn accept(listener: TcpListener, link: Arc<Link>) {
     let mut connections = JoinSet::new();
     loop {
         let (client, _) = listener.accept().await.unwrap();
-        connections.spawn(link.clone().carry(client, upstream.clone()));
+        connections.spawn(link.clone().carry(client, link.upstream.lock().unwrap().clone()));
         while connections.try_join_next().is_some() {}
     }
 }

@@ -96,6 +96,13 @@ pub fn read_env(dir: &Path) -> Settings {
     pairs.map(|(name, value)| (name.to_owned(), value.trim_matches('\'').to_owned())).collect()
 }
 
+/// Writes a new file in `dir`, and returns its path as a setting takes it.
+pub fn write_file(dir: &Path, text: &str) -> String {
+    let path = dir.join(format!("file-{:x}", fastrand::u64(..)));
+    fs::write(&path, text).unwrap();
+    path.display().to_string()
+}
+
 /// `target/tmp/runs/PID`. A run cannot tidy up after its last test, so it removes what finished runs have left.
 static RUN_DIR: LazyLock<PathBuf> = LazyLock::new(|| {
     let runs = Path::new(env!("CARGO_TARGET_TMPDIR")).join("runs");
