@@ -4,7 +4,10 @@ pub mod support;
 
 mod bad_input;
 mod client;
+mod clusters;
+mod crowd;
 mod dev;
+mod restore;
 mod sale;
 mod wechat;
 mod wechat_stand_in;

@@ -23,6 +23,7 @@ pub struct Message {
     pub partition: i32,
     pub key: String,
     pub headers: BTreeMap<String, String>,
+    pub value: Vec<u8>,
     /// `null` if the value is not JSON.
     pub json: Value,
 }
@@ -93,6 +94,7 @@ impl From<&BorrowedMessage<'_>> for Message {
             partition: message.partition(),
             key: text(message.key()),
             headers: headers.map(|header| (header.key.to_owned(), text(header.value))).collect(),
+            value: message.payload().unwrap_or_default().to_vec(),
             json: serde_json::from_slice(message.payload().unwrap_or_default()).unwrap_or_default(),
         }
     }
