@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use flashsale::local::{Kafka, MySql, Redis};
+use flashsale::local::{Kafka, MySql, Redis, free_port};
 use url::Url;
 
 use super::inspect::execute_at;
@@ -63,7 +63,7 @@ impl ShopBuilder {
         self
     }
 
-    /// Puts a [`Proxy`] before MySQL and another before Redis.
+    /// Puts a [`Proxy`] before MySQL, before Redis, and before Kafka if that is the shop's `Own`.
     pub fn proxies(self) -> Self {
         Self { proxies: true, ..self }
     }
@@ -85,6 +85,7 @@ impl ShopBuilder {
         let dir = Scratch::new().await;
         let namespace = format!("t{:012x}", fastrand::u64(..1 << 48));
         let (mut mysql, mut redis, kafka) = self.open_servers(&dir).await;
+        let brokers = kafka.proxy.as_ref().map_or(kafka.address.clone(), |proxy| format!("127.0.0.1:{}", proxy.port));
         mysql.address = create_database(&mysql.address, &namespace).await;
 
         let (mut mysql_url, mut redis_url) = (mysql.address.clone(), redis.address.clone());
@@ -96,7 +97,7 @@ impl ShopBuilder {
             ("FLASHSALE_NAMESPACE".to_owned(), namespace.clone()),
             ("FLASHSALE_MYSQL_URL".to_owned(), mysql_url),
             ("FLASHSALE_REDIS_URL".to_owned(), redis_url),
-            ("FLASHSALE_KAFKA_BROKERS".to_owned(), kafka.address.clone()),
+            ("FLASHSALE_KAFKA_BROKERS".to_owned(), brokers),
         ]);
         settings.extend(self.settings);
         settings.retain(|_, value| !value.is_empty());
@@ -109,7 +110,8 @@ impl ShopBuilder {
     }
 
     async fn open_servers(&self, dir: &Path) -> (Backend, Backend, Backend) {
-        tokio::join!(
+        let mut kafka_proxy = None;
+        let (mysql, redis, kafka) = tokio::join!(
             Backend::open(&self.mysql, "FLASHSALE_MYSQL_URL", async |config| {
                 MySql { config: format!("{SMALL_MYSQL}\n{config}"), ..MySql::new(dir.join("mysql"))? }.start().await
             }),
@@ -117,10 +119,29 @@ impl ShopBuilder {
                 Redis { config: config.to_owned(), ..Redis::new(dir.join("redis"))? }.start().await
             }),
             Backend::open(&self.kafka, "FLASHSALE_KAFKA_BROKERS", async |config| {
-                Kafka { config: format!("{QUICK_KAFKA}\n{config}"), ..Kafka::new(dir.join("kafka"))? }.start().await
+                let mut kafka = Kafka { config: format!("{QUICK_KAFKA}\n{config}"), ..Kafka::new(dir.join("kafka"))? };
+                if self.proxies {
+                    kafka_proxy = Some(add_proxied_listener(&mut kafka).await);
+                }
+                kafka.start().await
             }),
-        )
+        );
+        (mysql, redis, Backend { proxy: kafka_proxy, ..kafka })
     }
+}
+
+/// Clients go to the address that a broker advertises, so the proxy needs a listener that advertises it.
+async fn add_proxied_listener(kafka: &mut Kafka) -> Proxy {
+    let [direct, controller, hidden] =
+        [kafka.port, kafka.controller_port, free_port().unwrap()].map(|port| format!("127.0.0.1:{port}"));
+    let proxy = Proxy::to(&hidden).await;
+    kafka.config += &format!(
+        "\nlisteners=PLAINTEXT://{direct},PROXIED://{hidden},CONTROLLER://{controller}\n\
+         advertised.listeners=PLAINTEXT://{direct},PROXIED://127.0.0.1:{}\n\
+         listener.security.protocol.map=PLAINTEXT:PLAINTEXT,PROXIED:PLAINTEXT,CONTROLLER:PLAINTEXT",
+        proxy.port
+    );
+    proxy
 }
 
 async fn create_database(server_url: &str, name: &str) -> String {

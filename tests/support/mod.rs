@@ -38,6 +38,6 @@ pub use self::proxy::Proxy;
 pub use self::reply::Reply;
 pub use self::servers::Source::{self, At, Own};
 pub use self::servers::{Backend, Scratch, read_env, write_file};
-pub use self::shop::{ADMIN_TOKEN, JWT_SECRET, SERVICE_TOKEN, Shop};
+pub use self::shop::{ADMIN_TOKEN, JWT_SECRET, SERVICE_TOKEN, Shop, buyer_token};
 pub use self::topics::{GOODS_EVENTS, INTAKE, Message, ORDER_EVENTS};
 pub use self::wait::{PATIENCE, eventually, eventually_eq, in_seconds, time};

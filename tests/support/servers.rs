@@ -65,7 +65,9 @@ impl Backend {
 
     #[track_caller]
     pub fn proxy(&self) -> &Proxy {
-        self.proxy.as_ref().expect("only MySQL and Redis have proxies, in a shop built with `.proxies()`")
+        self.proxy
+            .as_ref()
+            .expect("only MySQL, Redis and an `Own` Kafka have proxies, in a shop built with `.proxies()`")
     }
 }
 

@@ -171,7 +171,7 @@ fn load_balancer(nodes: &Nodes, url: fn(&Node) -> String) -> Client {
     })
 }
 
-pub(super) fn buyer_token(name: &str) -> String {
+pub fn buyer_token(name: &str) -> String {
     token(json!({"sub": name}))
 }
 

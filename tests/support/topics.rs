@@ -47,8 +47,13 @@ impl Shop {
 
     /// All that a topic holds now, in order within each partition.
     pub async fn messages(&self, topic: &str) -> Vec<Message> {
+        self.map_messages(topic, |message| message).await
+    }
+
+    /// For a topic too large to keep as JSON.
+    pub async fn map_messages<T: Send + 'static>(&self, topic: &str, keep: fn(Message) -> T) -> Vec<T> {
         let (config, topic) = (self.kafka_client(), self.topic_name(topic));
-        tokio::task::spawn_blocking(move || read_to_end(config, &topic)).await.unwrap()
+        tokio::task::spawn_blocking(move || read_to_end(config, &topic, keep)).await.unwrap()
     }
 
     /// Writes one message, to the partition that the product would choose for its key.
@@ -65,7 +70,7 @@ impl Shop {
     }
 }
 
-fn read_to_end(mut config: ClientConfig, topic: &str) -> Vec<Message> {
+fn read_to_end<T>(mut config: ClientConfig, topic: &str, keep: fn(Message) -> T) -> Vec<T> {
     config.set("group.id", "never-joined").set("enable.auto.commit", "false");
     config.set("enable.partition.eof", "true").set("fetch.wait.max.ms", "10").set("fetch.queue.backoff.ms", "10");
     let consumer: BaseConsumer = config.create().unwrap();
@@ -78,7 +83,7 @@ fn read_to_end(mut config: ClientConfig, topic: &str) -> Vec<Message> {
     let (mut messages, deadline) = (Vec::new(), Instant::now() + PATIENCE);
     while !unread.is_empty() {
         match consumer.poll(PATIENCE) {
-            Some(Ok(message)) => messages.push(Message::from(&message)),
+            Some(Ok(message)) => messages.push(keep(Message::from(&message))),
             Some(Err(KafkaError::PartitionEOF(partition))) => drop(unread.remove(&partition)),
             passing => assert!(Instant::now() < deadline, "cannot read {topic}: {passing:?}"),
         }
