@@ -3,10 +3,12 @@
 pub mod support;
 
 mod bad_input;
+mod chaos;
 mod client;
 mod clusters;
 mod crowd;
 mod dev;
+mod faults;
 mod restore;
 mod sale;
 mod wechat;
