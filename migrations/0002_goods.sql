@@ -1,7 +1,6 @@
 -- `doc` is the goods as JSON. The other columns repeat parts of it, to filter by.
 CREATE TABLE IF NOT EXISTS goods (
     id          BIGINT          NOT NULL AUTO_INCREMENT PRIMARY KEY,
-    group_id    BIGINT          NOT NULL DEFAULT 0,
     approved    BOOLEAN         NOT NULL DEFAULT FALSE,
     paused      BOOLEAN         NOT NULL DEFAULT FALSE,
     starts_ms   BIGINT,
@@ -27,6 +26,7 @@ CREATE TABLE IF NOT EXISTS limit_groups (
 -- `warehouses` is JSON: {"NAME": {"available", "locked", "sold"}}.
 CREATE TABLE IF NOT EXISTS stock (
     goods_id   BIGINT NOT NULL PRIMARY KEY,
+    group_id   BIGINT NOT NULL,
     version    BIGINT NOT NULL,
     stocked    BIGINT NOT NULL,
     ordered    BIGINT NOT NULL,

@@ -8,7 +8,7 @@ CREATE TABLE IF NOT EXISTS orders (
     fingerprint     BIGINT         NOT NULL DEFAULT 0,
     state           TINYINT        NOT NULL,
     version         BIGINT         NOT NULL,
-    items           TEXT           NOT NULL,
+    items           MEDIUMTEXT     NOT NULL,
     amount_due      BIGINT         NOT NULL,
     amount_refunded BIGINT         NOT NULL DEFAULT 0,
     created_ms      BIGINT         NOT NULL DEFAULT 0,
@@ -46,7 +46,7 @@ CREATE TABLE IF NOT EXISTS buyer_totals (
     CONSTRAINT within_limit CHECK (ordered - returned <= max_units)
 ) ENGINE = InnoDB;
 
--- Orders to look at when their time to pay is over: one row for a whole batch. `sns` is a JSON list.
+-- Orders to look at when their time to pay is over: one row for up to 200 of a batch. `sns` is a JSON list.
 CREATE TABLE IF NOT EXISTS deadlines (
     due_ms   BIGINT     NOT NULL,
     first_sn BIGINT     NOT NULL,

@@ -11,6 +11,8 @@ use super::{BuyerTotals, Delivery, DeliveryKind, EventType, Events, GroupId, Ite
 pub struct Changes {
     pub new_orders: Vec<Order>,
     pub changed_orders: BTreeMap<Sn, Order>,
+    /// Buyers' first totals in a limit group.
+    pub new_buyers: BTreeMap<(GroupId, String), BuyerTotals>,
     /// To be added to the rows, which are locked in this order.
     pub buyers: BTreeMap<(GroupId, String), BuyerTotals>,
     pub moves: Vec<(Move, Item)>,

@@ -22,6 +22,13 @@ pub struct Known {
     pub stock: BTreeMap<GoodsId, Stock>,
 }
 
+impl Known {
+    /// Whether MySQL has met any of the batch's orders or buyers before.
+    pub fn has_history(&self) -> bool {
+        !(self.orders.is_empty() && self.requests.is_empty() && self.buyers.is_empty())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
     /// It was settled before, and that stands.
@@ -64,6 +71,10 @@ pub fn decide(batch: &[Intake], known: &Known) -> Decision {
 }
 
 impl Decision {
+    pub fn all_done(&self) -> bool {
+        self.verdicts.iter().all(|verdict| matches!(verdict, Verdict::Done(_)))
+    }
+
     fn check(&self, intake: &Intake, known: &Known) -> Result<(), Reason> {
         let stock = |line: &Line| self.stock.get(&line.terms.goods_id).or(known.stock.get(&line.terms.goods_id));
         let exists = |line: &Line| stock(line).is_some_and(|stock| stock.group == line.terms.group);
@@ -84,8 +95,10 @@ impl Decision {
     }
 
     fn take(&mut self, intake: &Intake, known: &Known) -> Vec<Item> {
-        for (group, ordered, max_units) in Line::by_group(&intake.lines) {
-            let bought = self.bought.entry((group, intake.buyer.clone())).or_default();
+        for (group, ordered, limit) in Line::by_group(&intake.lines) {
+            let row = (group, intake.buyer.clone());
+            let max_units = known.buyers.get(&row).map_or(limit, |stored| stored.max_units.max(limit));
+            let bought = self.bought.entry(row).or_default();
             *bought = bought.plus(BuyerTotals { ordered, returned: 0, max_units, last_sn: intake.sn });
         }
         let mut items = Vec::with_capacity(intake.lines.len());
@@ -99,7 +112,8 @@ impl Decision {
 
     /// The rows and events to write, and what Redis is to hear of each order once they are committed.
     pub fn record(&self, batch: &[Intake], known: &Known, deployment: &Deployment, now: Time) -> (Changes, Vec<Settled>) {
-        let mut changes = Changes { buyers: self.bought.clone(), ..Changes::default() };
+        let (buyers, new_buyers) = self.bought.clone().into_iter().partition(|(row, _)| known.buyers.contains_key(row));
+        let mut changes = Changes { new_buyers, buyers, ..Changes::default() };
         let mut settled = Vec::with_capacity(batch.len());
         for (intake, verdict) in batch.iter().zip(&self.verdicts) {
             let (order, event) = match verdict {

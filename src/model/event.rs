@@ -66,6 +66,18 @@ impl Events {
         );
     }
 
+    /// Splits events so that no key is in one wave twice, and each key's events keep their order from wave to wave.
+    pub fn waves<'a>(events: impl Iterator<Item = Event<'a>>) -> Vec<Vec<Event<'a>>> {
+        let (mut waves, mut seen) = (Vec::<Vec<_>>::new(), foldhash::HashMap::<&str, usize>::default());
+        for event in events {
+            let earlier = seen.entry(event.key).or_default();
+            waves.resize_with(waves.len().max(*earlier + 1), Vec::new);
+            waves[*earlier].push(event);
+            *earlier += 1;
+        }
+        waves
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = Event<'_>> {
         self.lines.lines().filter_map(|line| {
             let mut parts = line.splitn(4, ' ');

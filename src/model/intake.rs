@@ -41,6 +41,17 @@ pub struct Terms {
     pub pay_within_s: i64,
 }
 
+/// A message of the intake topic, whatever it holds.
+#[derive(Clone, Debug)]
+pub struct Envelope {
+    /// From its header, so that it is known even if the rest is damaged.
+    pub sn: Option<Sn>,
+    pub buyer: Vec<u8>,
+    pub bytes: Vec<u8>,
+    pub partition: i32,
+    pub offset: i64,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unreadable {
     #[error("the message is in format {0}, which only a newer release can settle")]
@@ -66,8 +77,8 @@ impl Intake {
         bytes
     }
 
-    /// Whatever this accepts, MySQL can store.
-    pub fn decode(bytes: &[u8], deployment: &Deployment) -> Result<Self, Unreadable> {
+    /// Whatever this accepts, MySQL can store. `sn` is the number under which the bytes were found.
+    pub fn decode(bytes: &[u8], sn: Option<Sn>, deployment: &Deployment) -> Result<Self, Unreadable> {
         #[derive(Deserialize)]
         struct Format {
             v: u64,
@@ -75,6 +86,7 @@ impl Intake {
         match serde_json::from_slice::<Self>(bytes) {
             Ok(intake) if intake.v > Self::FORMAT => Err(Unreadable::Newer(intake.v.into())),
             Ok(intake) if intake.deployment != deployment.id => Err(Unreadable::Foreign),
+            Ok(intake) if sn.is_some_and(|sn| sn != intake.sn) => Err(Unreadable::Damaged("its number differs".into())),
             Ok(intake) if intake.is_sound() => Ok(intake),
             Ok(_) => Err(Unreadable::Damaged("a value is out of range".into())),
             Err(error) => match serde_json::from_slice(bytes) {

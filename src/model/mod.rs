@@ -30,7 +30,7 @@ pub use deployment::Deployment;
 pub use error::{Code, Error, Result};
 pub use event::{Event, EventType, Events};
 pub use goods::{Goods, GoodsId, GoodsInput, GroupId, InitialStock};
-pub use intake::{Intake, Line, Terms, Unreadable};
+pub use intake::{Envelope, Intake, Line, Terms, Unreadable};
 pub use listing::{Cursor, DeadLetterFilter, GoodsFilter, OrderFilter, Page, Paging, PaymentFilter, RefundFilter};
 pub use metadata::Metadata;
 pub use money::{Misfit, Payment, PaymentOutcome, PaymentReport, Provider, Refund, RefundRequest, RefundState};

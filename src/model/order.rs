@@ -151,6 +151,11 @@ impl Order {
         items.iter().map(|item| item.unit_price * item.quantity).sum()
     }
 
+    /// Whether its units went back on sale.
+    pub fn gave_units_back(&self) -> bool {
+        self.restocked || matches!(self.state, State::Cancelled | State::Closed)
+    }
+
     pub fn failure(&self) -> Option<Failure> {
         self.reason.map(|reason| Failure { reason, first_sn: self.first_sn })
     }

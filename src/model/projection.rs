@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, BuyerTotals, Goods, GoodsId, GroupId, Intake, Order, RequestKey, Sn, Status};
+use super::{Answer, BuyerTotals, Goods, GoodsId, GroupId, Intake, Order, RequestKey, Sn, Status, Stock};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Projection {
@@ -19,6 +19,21 @@ pub struct Projection {
     /// Orders that Redis may have forgotten.
     #[serde(skip)]
     pub placed: Vec<Placed>,
+}
+
+impl Projection {
+    pub fn of_goods(goods: &Goods, stock: &Stock) -> Self {
+        Self { stock: vec![stock.totals()], goods: vec![goods.clone()], ..Self::default() }
+    }
+
+    /// Joins two from the outbox.
+    pub fn and(mut self, other: Self) -> Self {
+        self.stock.extend(other.stock);
+        self.goods.extend(other.goods);
+        self.buyers.extend(other.buyers);
+        self.changed.extend(other.changed);
+        self
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -50,6 +50,11 @@ impl Stock {
         self.stocked + self.returned - self.ordered
     }
 
+    /// The row as it is once saved.
+    pub fn saved(self) -> Self {
+        Self { version: self.version + 1, ..self }
+    }
+
     pub fn totals(&self) -> StockTotals {
         let Self { goods_id, group, version, stocked, ordered, returned, .. } = *self;
         StockTotals { goods_id, group, version, stocked, ordered, returned, locked: self.units().locked }

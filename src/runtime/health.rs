@@ -2,10 +2,16 @@
 
 use std::fmt::Display;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed};
+use std::time::Duration;
 
 use crate::model::{Error, Time};
 
 const QUIET_MS: i64 = 10_000;
+
+/// Trouble with a server that waiting will not cure. It names the setting at fault.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Misconfigured(pub String);
 
 pub struct Health {
     server: &'static str,
@@ -30,6 +36,26 @@ impl Health {
             Err(cause) if self.set(false) => tracing::warn!("{} is down: {cause:#}", self.server),
             _ => {}
         }
+    }
+
+    /// For start-up: tries until the server is there, unless it is [`Misconfigured`].
+    pub async fn wait_for<T, F: Future<Output = anyhow::Result<T>>>(&self, attempt: impl Fn() -> F) -> anyhow::Result<T> {
+        loop {
+            let result = attempt().await;
+            if result.as_ref().is_err_and(|error| error.is::<Misconfigured>()) {
+                return result;
+            }
+            self.report(&result);
+            if result.is_ok() {
+                return result;
+            }
+            tokio::time::sleep(Duration::from_millis(250)).await;
+        }
+    }
+
+    /// Fails at once while the server is known to be down.
+    pub fn require(&self) -> Result<(), Error> {
+        if self.is_up() { Ok(()) } else { Err(self.unavailable()) }
     }
 
     /// For a call that failed. Callers are told which server it was, and only the log is told why.

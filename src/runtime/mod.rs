@@ -4,6 +4,6 @@ mod batcher;
 mod health;
 mod tasks;
 
-pub use batcher::{Batcher, Batches};
-pub use health::Health;
+pub use batcher::Batcher;
+pub use health::{Health, Misconfigured};
 pub use tasks::Tasks;

@@ -27,6 +27,11 @@ impl Tasks {
         self.draining.spawn(self.clone().supervise(name, task));
     }
 
+    /// For a short task, such as a connection, that the process waits for before it exits. It is told when to stop.
+    pub fn spawn_brief<F: Future<Output = ()> + Send + 'static>(&self, task: impl FnOnce(CancellationToken) -> F) {
+        self.draining.spawn(task(self.stopping.child_token()));
+    }
+
     /// Runs `round` until the process stops, with a pause after each round but those that return `true`.
     pub fn repeat<F>(&self, name: &'static str, pause: Duration, mut round: impl FnMut() -> F + Send + 'static)
     where
