@@ -1,0 +1,59 @@
+//! Searching and browsing goods. The tests of `finding` run on MySQL and on OpenSearch.
+
+mod browsing;
+mod finding;
+mod index;
+mod opensearch;
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use self::opensearch::OpenSearch;
+use crate::support::*;
+
+/// A shop, and its search server if it has one.
+struct Catalogue {
+    shop: Shop,
+    server: Option<Arc<OpenSearch>>,
+}
+
+impl Catalogue {
+    async fn on_mysql() -> Self {
+        Self { shop: Shop::start().await, server: None }
+    }
+
+    async fn on_opensearch() -> Self {
+        let server = OpenSearch::shared().await;
+        Self { shop: Shop::with(&[Serve]).set("SEARCH_URL", &server.url).start().await, server: Some(server) }
+    }
+
+    /// Waits until a search gives goods of these names. With a search server, MySQL could not have given them.
+    async fn finds(&self, query: &[(&str, &str)], expected: &[&str]) {
+        if self.server.is_some() {
+            blind_mysql(self).await;
+        }
+        finds(self, query, expected).await;
+    }
+}
+
+impl Deref for Catalogue {
+    type Target = Shop;
+
+    fn deref(&self) -> &Shop {
+        &self.shop
+    }
+}
+
+/// Leaves MySQL no words to search in, until the goods are edited.
+async fn blind_mysql(shop: &Shop) {
+    shop.execute("UPDATE goods SET words = ''").await;
+}
+
+async fn search(shop: &Shop, query: &[(&str, &str)]) -> Vec<Value> {
+    shop.stranger().list(&format!("/v1/goods?{}", serde_urlencoded::to_string(query).unwrap())).await
+}
+
+async fn finds(shop: &Shop, query: &[(&str, &str)], expected: &[&str]) {
+    let names = async || (query, search(shop, query).await.iter().map(|goods| goods["name"].clone()).collect());
+    eventually_eq::<(_, Value), _>(names, (query, json!(expected))).await;
+}
