@@ -60,11 +60,11 @@ async fn a_misspelt_tls_parameter_is_refused_rather_than_ignored() {
 #[ignore = "slow: starts two MySQL servers"]
 async fn a_sale_outlasts_a_mysql_primary_that_turns_read_only() {
     let dir = Scratch::new().await;
-    let member = |id| {
-        mysql(&dir.join(format!("mysql-{id}")), &format!("server-id={id}\ngtid-mode=ON\nenforce-gtid-consistency"))
-    };
-    let first = member(1);
-    let second = MySql { password: first.password.clone(), ..member(2) };
+    let [first, second] = [1, 2].map(|id| {
+        let config = format!("server-id={id}\ngtid-mode=ON\nenforce-gtid-consistency");
+        // Replication takes no password of over 32 characters.
+        MySql { password: "short-enough".into(), ..mysql(&dir.join(format!("mysql-{id}")), &config) }
+    });
     let (old, new) = tokio::try_join!(first.start(), second.start()).unwrap();
     let follow = format!(
         "CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = {}, SOURCE_AUTO_POSITION = 1, SOURCE_SSL = 1;
