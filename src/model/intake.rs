@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Deployment, GoodsId, GroupId, Item, Metadata, RequestKey, Sn, Time, limits};
+use super::{Deployment, Goods, GoodsId, GroupId, Item, Metadata, RequestKey, Sn, Time, Wanted, limits};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Intake {
@@ -103,7 +103,7 @@ impl Intake {
             && (1..=limits::LINES).contains(&self.lines.len())
             && self.lines.is_sorted_by(|a, b| a.terms.goods_id < b.terms.goods_id)
             && self.lines.iter().all(Line::is_sound)
-            && Line::total(&self.lines).is_some()
+            && Line::total(self.lines.iter().map(|line| (line.terms.price, line.quantity))).is_some()
     }
 
     pub fn created(&self) -> Time {
@@ -112,10 +112,15 @@ impl Intake {
 }
 
 impl Line {
-    /// None if it is more than money can be.
-    pub fn total(lines: &[Self]) -> Option<i64> {
-        let add = |sum: i64, line: &Self| sum.checked_add(line.terms.price.checked_mul(line.quantity)?);
-        lines.iter().try_fold(0, add).filter(|total| limits::MONEY.contains(total))
+    /// On today's terms. `goods` are those of `items`, in the same order.
+    pub fn of(items: &[Wanted], goods: &[Arc<Goods>]) -> Vec<Self> {
+        items.iter().zip(goods).map(|(wanted, goods)| Self { quantity: wanted.quantity, terms: goods.terms() }).collect()
+    }
+
+    /// Of prices and quantities. None if it is more than money can be.
+    pub fn total(mut amounts: impl Iterator<Item = (i64, i64)>) -> Option<i64> {
+        let add = |sum: i64, (price, quantity): (i64, i64)| sum.checked_add(price.checked_mul(quantity)?);
+        amounts.try_fold(0, add).filter(|total| limits::MONEY.contains(total))
     }
 
     /// For each limit group among the lines: its units together, and the strictest of its limits.

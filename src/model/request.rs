@@ -71,8 +71,8 @@ impl OrderRequest {
         Ok(self)
     }
 
-    /// The lines on today's terms. `goods` are those of `items`, in the same order.
-    pub fn lines(&self, buyer: &Buyer, goods: &[Arc<Goods>]) -> Result<Vec<Line>> {
+    /// Whether the goods allow this buyer this order. `goods` are those of `items`, in the same order.
+    pub fn allowed(&self, buyer: &Buyer, goods: &[Arc<Goods>]) -> Result<()> {
         for goods in goods {
             if !goods.approved {
                 return Err(Error::goods_not_found(goods.id));
@@ -85,14 +85,13 @@ impl OrderRequest {
                 return Err(Error::new(Code::GrantRequired, detail).of_goods(goods.id));
             }
         }
-        let line = |(wanted, goods): (&Wanted, &Arc<Goods>)| Line { quantity: wanted.quantity, terms: goods.terms() };
-        let lines: Vec<_> = self.items.iter().zip(goods).map(line).collect();
-        let total = Line::total(&lines).ok_or_else(|| Error::invalid("items", "their total is too large"))?;
+        let amounts = self.items.iter().zip(goods).map(|(wanted, goods)| (goods.price, wanted.quantity));
+        let total = Line::total(amounts).ok_or_else(|| Error::invalid("items", "their total is too large"))?;
         match self.expected_total {
             Some(expected) if expected != total => {
                 Err(Error::new(Code::PriceChanged, format!("the total is now {total}, not {expected}")))
             }
-            _ => Ok(lines),
+            _ => Ok(()),
         }
     }
 }

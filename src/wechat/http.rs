@@ -22,7 +22,7 @@ pub struct Reply {
 
 pub fn client() -> reqwest::Result<Client> {
     Client::builder()
-        .user_agent(concat!("flashsale/", env!("CARGO_PKG_VERSION")))
+        .user_agent(crate::USER_AGENT)
         .timeout(DEADLINE)
         .redirect(redirect::Policy::none())
         .build()
