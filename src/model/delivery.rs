@@ -89,7 +89,7 @@ impl Delivery {
     pub fn after(self, attempt: Attempt, ladder: &Ladder, now: Time, jitter: f64) -> Option<Self> {
         let (wait, status, error) = match attempt {
             Attempt::Delivered => return None,
-            Attempt::Again(next) => return Some(Self { next, ..self }),
+            Attempt::Again(next) => return Some(Self { next, attempts: 0, last_status: None, last_error: None, ..self }),
             Attempt::Failed { status, error } => (ladder.0.get(self.attempts as usize), status, error),
             Attempt::Hopeless(error) => (None, None, error),
         };

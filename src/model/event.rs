@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Write};
 
-use super::{Deployment, Goods, Order, RecordId, Refund, Time, Word};
+use super::{Deployment, Order, RecordId, Refund, StockedGoods, Time, Word};
 
 words! {
     EventType {
@@ -47,8 +47,8 @@ impl Events {
         self.push(kind, refund.sn, format_args!("{}_r{}_{}", deployment.epoch, refund.id, refund.version), &json, now);
     }
 
-    pub fn goods(&mut self, goods: &Goods, deployment: &Deployment, now: Time) {
-        let json = serde_json::to_string(goods).expect("goods are plain data");
+    pub fn goods(&mut self, stocked: &StockedGoods, deployment: &Deployment, now: Time) {
+        let (goods, json) = (&stocked.goods, serde_json::to_string(stocked).expect("goods are plain data"));
         let id = format_args!("{}_g{}_{}", deployment.epoch, goods.id, goods.version);
         self.push(EventType::GoodsChanged, goods.id, id, &json, now);
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
 use super::limits::{self, DESCRIPTION_CHARS, LABEL_CHARS, NAME_CHARS, URL_CHARS, optional_text, within};
-use super::{Error, Result, Terms, Time};
+use super::{Code, Error, Result, Terms, Time};
 
 pub type GoodsId = i64;
 /// Goods that share one limit per buyer. Goods in no named group are a group of their own.
@@ -107,7 +107,9 @@ impl InitialStock {
         let checked = |name: &str, units| Ok((limits::text("stock", name, LABEL_CHARS)?, within("stock", units, limits::STOCK)?));
         match self {
             Self::Units(units) => Ok(vec![checked(DEFAULT_WAREHOUSE, *units)?]),
-            Self::ByWarehouse(map) if map.is_empty() => Err(Error::invalid("stock", "must name a warehouse")),
+            Self::ByWarehouse(map) if !(1..=limits::WAREHOUSES).contains(&map.len()) => {
+                Err(Error::invalid("stock", format_args!("must name 1 to {} warehouses", limits::WAREHOUSES)))
+            }
             Self::ByWarehouse(map) => map.iter().map(|(name, units)| checked(name, *units)).collect(),
         }
     }
@@ -132,6 +134,10 @@ impl Goods {
     }
 
     pub fn edited(&self, input: &GoodsInput) -> Result<Self> {
+        if input.version.is_some_and(|version| version != self.version) {
+            let detail = format!("the goods have changed, and are now at version {}", self.version);
+            return Err(Error::new(Code::VersionConflict, detail));
+        }
         if input.stock.is_some() {
             return Err(Error::invalid("stock", "cannot be set; add or remove units at /admin/v1/goods/{id}/stock"));
         }

@@ -38,7 +38,7 @@ pub use order::{Answer, Failure, Item, Order, Reason, State, Status};
 pub use projection::{Placed, Projection, Settled, StockTotals};
 pub use request::{Buyer, OrderRequest, RequestKey, Wanted, fingerprint};
 pub use sn::{RecordId, Sn, Span};
-pub use stock::{Adjustment, BuyerTotals, Move, Stock, Units};
+pub use stock::{Adjustment, AdjustmentRequest, BuyerTotals, Move, Stock, StockedGoods, Units};
 pub use time::Time;
 pub use transition::{Action, Amendment, Books, Command, Outcome, Rules};
 pub use word::Word;

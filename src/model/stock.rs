@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Actor, Code, Error, GoodsId, GroupId, Item, Result, Sn, StockTotals, Time, limits};
+use super::{Actor, Code, Error, Goods, GoodsId, GroupId, Item, Result, Sn, StockTotals, Time, limits};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Units {
@@ -112,6 +112,43 @@ impl Stock {
         self.stocked = limits::within("stock", self.stocked.saturating_add(delta), limits::STOCK)?;
         self.warehouses.entry(name.clone()).or_default().available += delta;
         Ok(name)
+    }
+}
+
+/// Goods as operators and events see them.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct StockedGoods {
+    #[serde(flatten)]
+    pub goods: Goods,
+    pub stock: Units,
+    #[schema(value_type = BTreeMap<String, Units>)]
+    pub warehouses: BTreeMap<Arc<str>, Units>,
+}
+
+impl From<(Goods, Stock)> for StockedGoods {
+    fn from((goods, stock): (Goods, Stock)) -> Self {
+        Self { goods, stock: stock.units(), warehouses: stock.warehouses }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AdjustmentRequest {
+    /// Units to add, or if negative to remove from those that are available.
+    pub delta: i64,
+    /// Needed if the goods are in several. A new name is a new warehouse.
+    pub warehouse: Option<String>,
+    pub reason: Option<String>,
+}
+
+impl AdjustmentRequest {
+    pub fn checked(self) -> Result<Self> {
+        let most = *limits::STOCK.end();
+        Ok(Self {
+            delta: limits::within("delta", self.delta, -most..=most)?,
+            warehouse: limits::optional_text("warehouse", self.warehouse.as_deref(), limits::LABEL_CHARS)?,
+            reason: limits::reason(self.reason.as_deref())?,
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! One member of the consumer group. An offset is stored only when its batch is reported done.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use futures_util::FutureExt;
@@ -56,7 +57,7 @@ impl Reader {
     }
 
     /// Commits and leaves the group. With the broker down, that may never end, so it has a thread of its own.
-    pub async fn leave(self) {
+    pub async fn leave(self: Arc<Self>) {
         let (left, leaving) = tokio::sync::oneshot::channel::<()>();
         std::thread::spawn(move || drop((self, left)));
         let _ = tokio::time::timeout(super::cluster::TIMEOUT, leaving).await;

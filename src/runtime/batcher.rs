@@ -3,6 +3,7 @@
 
 use tokio::sync::{Mutex, mpsc, oneshot};
 
+use super::Tasks;
 use crate::model::{Error, Result};
 
 /// Batches that may be waiting before callers are turned away.
@@ -11,13 +12,13 @@ const QUEUED_BATCHES: usize = 32;
 type Job<In, Out> = (In, oneshot::Sender<Result<Out>>);
 
 pub struct Batcher<In, Out> {
-    pub stage: &'static str,
+    stage: &'static str,
     max_size: usize,
     sender: mpsc::Sender<Job<In, Out>>,
     receiver: Mutex<mpsc::Receiver<Job<In, Out>>>,
 }
 
-impl<In, Out> Batcher<In, Out> {
+impl<In: Send, Out: Send> Batcher<In, Out> {
     pub fn new(stage: &'static str, max_size: usize) -> Self {
         let (sender, receiver) = mpsc::channel(max_size * QUEUED_BATCHES);
         Self { stage, max_size, sender, receiver: Mutex::new(receiver) }
@@ -32,7 +33,14 @@ impl<In, Out> Batcher<In, Out> {
 
     /// `work` gives one result for each input. If it fails as a whole, so does all that was waiting behind it, which
     /// keeps a hung server from being waited for once per batch.
-    pub async fn run<F: Future<Output = Result<Vec<Result<Out>>>>>(&self, work: impl Fn(Vec<In>) -> F) {
+    pub fn start<F>(&'static self, tasks: &Tasks, work: impl Fn(Vec<In>) -> F + Send + 'static)
+    where
+        F: Future<Output = Result<Vec<Result<Out>>>> + Send + 'static,
+    {
+        tasks.spawn(self.stage, self.run(work));
+    }
+
+    async fn run<F: Future<Output = Result<Vec<Result<Out>>>>>(&self, work: impl Fn(Vec<In>) -> F) {
         let sizes = metrics::histogram!("flashsale_batch_size", "stage" => self.stage);
         let (mut queue, mut jobs) = (self.receiver.lock().await, Vec::new());
         while queue.recv_many(&mut jobs, self.max_size).await > 0 {

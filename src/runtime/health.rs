@@ -21,9 +21,7 @@ pub struct Health {
 
 impl Health {
     pub fn new(server: &'static str) -> Self {
-        let health = Self { server, up: AtomicBool::new(true), last_complaint_ms: AtomicI64::new(0) };
-        health.set(true);
-        health
+        Self { server, up: AtomicBool::new(true), last_complaint_ms: AtomicI64::new(0) }
     }
 
     pub fn is_up(&self) -> bool {
@@ -60,12 +58,17 @@ impl Health {
 
     /// For a call that failed. Callers are told which server it was, and only the log is told why.
     pub fn failed(&self, cause: impl Display) -> Error {
+        self.complain(format_args!("a call to {} failed: {cause:#}", self.server));
+        self.unavailable()
+    }
+
+    /// Logs it, unless the server is known to be down or there has just been a complaint.
+    pub fn complain(&self, complaint: impl Display) {
         let now = Time::now().0;
         let due = |last: i64| ((now - last).abs() >= QUIET_MS).then_some(now);
         if self.is_up() && self.last_complaint_ms.fetch_update(Relaxed, Relaxed, due).is_ok() {
-            tracing::warn!("a call to {} failed: {cause:#}", self.server);
+            tracing::warn!("{complaint}");
         }
-        self.unavailable()
     }
 
     pub fn unavailable(&self) -> Error {

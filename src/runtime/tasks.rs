@@ -9,11 +9,36 @@ use futures_util::FutureExt;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::Health;
+
 #[derive(Clone, Default)]
 pub struct Tasks {
     stopping: CancellationToken,
     draining: TaskTracker,
     death: Arc<OnceLock<String>>,
+}
+
+/// How a round of a repeated task ended.
+pub trait Round {
+    fn has_more(self) -> bool;
+}
+
+impl Round for () {
+    fn has_more(self) -> bool {
+        false
+    }
+}
+
+impl Round for bool {
+    fn has_more(self) -> bool {
+        self
+    }
+}
+
+impl<T: Round, E> Round for Result<T, E> {
+    fn has_more(self) -> bool {
+        self.is_ok_and(T::has_more)
+    }
 }
 
 impl Tasks {
@@ -32,17 +57,30 @@ impl Tasks {
         self.draining.spawn(task(self.stopping.child_token()));
     }
 
-    /// Runs `round` until the process stops, with a pause after each round but those that return `true`.
+    /// Runs `round` until the process stops, with a pause after each round unless it says that there is more to do.
     pub fn repeat<F>(&self, name: &'static str, pause: Duration, mut round: impl FnMut() -> F + Send + 'static)
     where
-        F: Future<Output = bool> + Send,
+        F: Future<Output: Round> + Send,
     {
         let stopping = self.stopping.clone();
         self.spawn(name, async move {
             while !stopping.is_cancelled() {
-                if !round().await {
+                if !round().await.has_more() {
                     tokio::time::sleep(pause).await;
                 }
+            }
+        });
+    }
+
+    /// Keeps `health` up to date. It goes on while the process drains, which needs the servers too.
+    pub fn watch<T, F>(&self, health: &'static Health, check: impl Fn() -> F + Send + 'static)
+    where
+        F: Future<Output = Result<T>> + Send,
+    {
+        self.spawn("health", async move {
+            loop {
+                tokio::time::sleep(Duration::from_millis(250)).await;
+                health.report(&check().await);
             }
         });
     }

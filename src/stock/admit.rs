@@ -51,7 +51,7 @@ impl Gate {
         let mut copies: Vec<_> = carts.values.iter().flat_map(|cart| &cart.goods).collect();
         copies.sort_by_key(|goods| -goods.version);
         let mut newest = Numbering::new();
-        copies.into_iter().for_each(|goods| drop(newest.add(goods.id, &**goods)));
+        for goods in copies { newest.add(goods.id, &**goods); }
         call.arg(newest.values.len());
         newest.values.iter().for_each(|goods| add_goods(&mut call, goods));
         call.arg(carts.values.len());

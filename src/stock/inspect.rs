@@ -79,7 +79,7 @@ impl Gate {
     pub async fn counts(&self, goods: &[Stock]) -> Result<Vec<Option<Counts>>> {
         let mut call = self.call(script!("counts.lua"))?;
         call.arg(goods.len());
-        goods.iter().for_each(|stock| drop(call.entry(stock.goods_id, stock.group)));
+        for stock in goods { call.entry(stock.goods_id, stock.group); }
         let counts = |(version, stocked, returned, admitted, locked, buyers)| Counts { version, stocked, returned, admitted, locked, buyers };
         Ok(call.run::<Vec<Option<_>>>().await?.into_iter().map(|fields| fields.map(counts)).collect())
     }

@@ -57,7 +57,7 @@ fn add_entries<'a>(call: &mut Call, projection: &'a Projection) -> Entries<'a> {
     goods.sort_by_key(|goods| goods.version);
     let goods: foldhash::HashMap<_, _> = goods.into_iter().map(|goods| (goods.id, goods)).collect();
     let mut entries = Numbering::new();
-    stock.into_iter().for_each(|totals| drop(entries.add(totals.goods_id, totals)));
+    for totals in stock { entries.add(totals.goods_id, totals); }
 
     call.arg(entries.values.len());
     for StockTotals { goods_id, group, version, stocked, ordered, returned, locked } in &entries.values {

@@ -95,14 +95,14 @@ impl Session<'_> {
         Ok(claimed)
     }
 
-    /// Does nothing if the delivery has been woken or claimed again since it was claimed `until` then.
-    pub fn reschedule_delivery(&mut self, delivery: &Delivery, until: Time) {
-        let Delivery { id, dead, attempts, next, last_status, last_error, .. } = delivery;
+    /// Leaves any that has been woken or claimed again since it was claimed `until` then.
+    pub fn reschedule_deliveries(&mut self, deliveries: &[Delivery], until: Time) {
+        for Delivery { id, dead, attempts, next, last_status, last_error, .. } in deliveries {
         self.queue(sql!(
             "UPDATE deliveries SET dead = {}, attempts = {}, next_ms = {}, last_status = {}, last_error = {} \
              WHERE id = {} AND next_ms = {}",
             dead, attempts, next, last_status, last_error, id, until,
-        ));
+        ));}
     }
 
     pub fn delete_deliveries(&mut self, ids: &[i64]) {

@@ -7,7 +7,7 @@ use anyhow::Context;
 use super::Session;
 use super::columns::{Columns, Record};
 use super::session::Slot;
-use super::sql::{Sql, json, list};
+use super::sql::{Sql, json};
 use crate::model::{Failure, GoodsId, GroupId, HistoryEntry, Item, Order, Placed, RecordId, Result, Sn, State, Word};
 
 pub(super) const ORDER: Sql = Sql::fixed(
@@ -80,7 +80,8 @@ impl Session<'_> {
 
     pub async fn unpaid_among(&mut self, sns: &[Sn]) -> Result<Vec<Sn>> {
         let unpaid = code(State::Unpaid);
-        self.rows(sql!("SELECT sn FROM orders FORCE INDEX (PRIMARY) WHERE sn IN ({}) AND state = {}", list(sns), unpaid)).await
+        let found = self.ask_for(sns, |sns| sql!("SELECT sn FROM orders FORCE INDEX (PRIMARY) WHERE sn IN ({}) AND state = {}", sns, unpaid));
+        self.send().await?.take(found)
     }
 
     /// The next orders of those goods after `after`, in any state, and whether each is unpaid.

@@ -1,0 +1,71 @@
+//! Applies a batch of commands to stored orders. Orders, money, stock and events change in one transaction, and a
+//! hot item's stock row is written once for the whole batch.
+
+use std::collections::BTreeSet;
+
+use super::{Shop, retrying};
+use crate::model::{Action, Actor, Command, Outcome, Projection, Result, State, Time, Word};
+use crate::store::{Pool, Session};
+
+const CLOSED_AT_ONCE: usize = 2000;
+
+impl Shop {
+    pub(super) async fn change(&self, command: Command) -> Result<Outcome> {
+        self.changes.submit(command).await
+    }
+
+    /// Also a command that changes nothing is projected, in case it repeats one that failed just there.
+    pub(super) async fn change_all(&self, commands: Vec<Command>) -> Result<Vec<Result<Outcome>>> {
+        let (outcomes, projection) = retrying(|| self.transact(self.store.begin(Pool::Core), &commands)).await?;
+        self.gate.project(&projection).await.map(|()| outcomes)
+    }
+
+    /// Closes some of the orders whose time to pay is over, and says whether there may be more.
+    pub async fn close_overdue(&self) -> Result<bool> {
+        let mut transaction = self.store.begin(Pool::Core);
+        let overdue = transaction.take_overdue(Time::now(), CLOSED_AT_ONCE).await?;
+        let close = |sn| Command::new(sn, Actor::Timer, Action::Close { trade_seen_to: false });
+        let commands: Vec<_> = transaction.unpaid_among(&overdue).await?.into_iter().map(close).collect();
+        let (_, projection) = self.transact(transaction, &commands).await?;
+        if !commands.is_empty() {
+            self.gate.project(&projection).await?;
+        }
+        Ok(!overdue.is_empty())
+    }
+
+    async fn transact(&self, mut transaction: Session<'_>, commands: &[Command]) -> Result<(Vec<Result<Outcome>>, Projection)> {
+        let mut books = transaction.lock_books(commands).await?;
+        let (now, mut outcomes) = (Time::now(), Vec::with_capacity(commands.len()));
+        for command in commands {
+            outcomes.push(books.apply(command, self.mint.next()?.0, &self.rules, now));
+        }
+        let changes = &books.changes;
+
+        let ended = books.orders.values().filter(|order| order.gave_units_back());
+        let returned = ended.flat_map(|order| order.items.iter().map(|item| (item, &*order.buyer)));
+        let buyers: BTreeSet<_> = returned.clone().map(|(item, buyer)| (item.group, buyer)).collect();
+        let moved: BTreeSet<_> = changes.moves.iter().map(|(_, item)| item.goods_id).collect();
+        let goods = returned.map(|(item, _)| item.goods_id).chain(moved.iter().copied()).collect();
+        let mut found = transaction.write_changed(changes, buyers, goods, now).await?;
+
+        for (movement, item) in &changes.moves {
+            found.stock.entry(item.goods_id).and_modify(|stock| stock.apply(*movement, item));
+        }
+        transaction.save_stock(found.stock.values().filter(|stock| moved.contains(&stock.goods_id)));
+        let stock = found.stock.into_values().map(|stock| if moved.contains(&stock.goods_id) { stock.saved() } else { stock });
+        let projection = Projection {
+            stock: stock.map(|stock| stock.totals()).collect(),
+            buyers: found.buyers,
+            // The hold of a failed order is settle's to delete, with its units.
+            changed: books.orders.values().filter(|order| order.state != State::Failed).map(|order| order.sn).collect(),
+            ..Projection::default()
+        };
+        transaction.announce(&changes.events, (changes.events.count > 0).then_some(&projection), now);
+        transaction.commit().await?;
+
+        for (sn, misfit) in changes.payments.iter().filter_map(|payment| Some((payment.sn, payment.reason?))) {
+            tracing::warn!(%sn, reason = misfit.word(), "a payment could not pay its order, so a refund is due");
+        }
+        Ok((outcomes, projection))
+    }
+}

@@ -1,0 +1,50 @@
+//! Sends again the holds whose messages never arrived: after a crash, an unknown produce, or a loss in Kafka.
+//!
+//! A hold is resent only once the group has passed all that was in Kafka when the hold was already old. So neither a
+//! backlog nor a stopped consumer multiplies itself.
+
+use std::time::Duration;
+
+use super::Shop;
+use crate::model::{Intake, Result, Time};
+
+impl Shop {
+    pub async fn resend_round(&self) -> Result<()> {
+        let old = Time::now() - self.options.resend_after;
+        if self.gate.scan_holds(0).await? == (0, Vec::new()) {
+            return Ok(());
+        }
+        let noted = self.offsets.progress().await?;
+        let mut now = noted.clone();
+        while now.iter().zip(&noted).any(|(now, noted)| now.next < noted.end) {
+            tokio::time::sleep(Duration::from_millis(500)).await;
+            now = self.offsets.progress().await?;
+            // The group will never reach an end that a log has lost.
+            if now.len() < noted.len() || now.iter().zip(&noted).any(|(now, noted)| now.end < noted.end) {
+                return Ok(());
+            }
+        }
+        self.resend_holds(old).await
+    }
+
+    async fn resend_holds(&self, created_before: Time) -> Result<()> {
+        let mut cursor = 0;
+        loop {
+            let (next, holds) = self.gate.scan_holds(cursor).await?;
+            let mut receipts = Vec::new();
+            for (sn, hold) in holds {
+                let intake = Intake::decode(&hold, Some(sn), self.deployment()).unwrap_or_else(|_| Intake::lost(sn, b""));
+                if intake.created() < created_before {
+                    receipts.push(self.queue.send_intake(sn, intake.buyer.as_bytes(), &hold)?);
+                    metrics::counter!("flashsale_holds_resent_total").increment(1);
+                    tracing::info!(%sn, "resending an order from its hold");
+                }
+            }
+            self.queue.acknowledged(receipts).await?;
+            cursor = next;
+            if cursor == 0 {
+                return Ok(());
+            }
+        }
+    }
+}
