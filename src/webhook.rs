@@ -18,7 +18,8 @@ pub struct Sender(Client);
 
 impl Sender {
     pub fn new(timeout: Duration) -> anyhow::Result<Self> {
-        let client = Client::builder().user_agent(crate::USER_AGENT).timeout(timeout).redirect(redirect::Policy::none());
+        let client =
+            Client::builder().user_agent(crate::USER_AGENT).timeout(timeout).redirect(redirect::Policy::none());
         Ok(Self(client.build()?))
     }
 
@@ -54,7 +55,8 @@ pub fn new_secret() -> SecretString {
 pub fn checked_url(text: &str) -> Result<String> {
     let url = url::Url::parse(&limits::text("url", text, limits::URL_CHARS)?).ok();
     let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.map(String::from).ok_or_else(|| Error::invalid("url", "must be an address that starts with https:// or http://"))
+    url.map(String::from)
+        .ok_or_else(|| Error::invalid("url", "must be an address that starts with https:// or http://"))
 }
 
 fn signature(secret: &SecretString, id: &str, timestamp: &str, body: &[u8]) -> String {

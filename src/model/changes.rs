@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{BuyerTotals, Delivery, DeliveryKind, EventType, Events, GroupId, Item, Move, Order, Payment, RecordId, Refund, Sn, Time};
+use super::{
+    BuyerTotals, Delivery, DeliveryKind, EventType, Events, GroupId, Item, Move, Order, Payment, RecordId, Refund, Sn,
+    Time,
+};
 
 #[derive(Debug, Default)]
 pub struct Changes {

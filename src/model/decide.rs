@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use super::{
-    BuyerTotals, Changes, Deployment, EventType, Failure, GoodsId, GroupId, Intake, Item, Line, Order, Reason, RequestKey, Settled, Sn,
-    Stock, Time,
+    BuyerTotals, Changes, Deployment, EventType, Failure, GoodsId, GroupId, Intake, Item, Line, Order, Reason,
+    RequestKey, Settled, Sn, Stock, Time,
 };
 
 /// What MySQL holds that bears on a batch.
@@ -83,7 +83,8 @@ impl Decision {
         }
         for (group, quantity, limit) in Line::by_group(&intake.lines) {
             let row = (group, intake.buyer.clone());
-            let [stored, bought] = [known.buyers.get(&row), self.bought.get(&row)].map(|t| t.copied().unwrap_or_default());
+            let [stored, bought] =
+                [known.buyers.get(&row), self.bought.get(&row)].map(|t| t.copied().unwrap_or_default());
             let totals = stored.plus(bought);
             // An order admitted under a higher limit may have been settled first.
             if totals.ordered - totals.returned + quantity > limit.max(totals.max_units) {
@@ -111,13 +112,21 @@ impl Decision {
     }
 
     /// The rows and events to write, and what Redis is to hear of each order once they are committed.
-    pub fn record(&self, batch: &[Intake], known: &Known, deployment: &Deployment, now: Time) -> (Changes, Vec<Settled>) {
+    pub fn record(
+        &self,
+        batch: &[Intake],
+        known: &Known,
+        deployment: &Deployment,
+        now: Time,
+    ) -> (Changes, Vec<Settled>) {
         let (buyers, new_buyers) = self.bought.clone().into_iter().partition(|(row, _)| known.buyers.contains_key(row));
         let mut changes = Changes { new_buyers, buyers, ..Changes::default() };
         let mut settled = Vec::with_capacity(batch.len());
         for (intake, verdict) in batch.iter().zip(&self.verdicts) {
             let (order, event) = match verdict {
-                Verdict::Done(items) => (Order::unpaid(intake, items.clone(), deployment, now), EventType::OrderCreated),
+                Verdict::Done(items) => {
+                    (Order::unpaid(intake, items.clone(), deployment, now), EventType::OrderCreated)
+                }
                 Verdict::Failed(failure) => (Order::failed(intake, *failure, deployment), EventType::OrderFailed),
                 Verdict::Stored => {
                     let order = &known.orders[&intake.sn];

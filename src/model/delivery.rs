@@ -57,7 +57,10 @@ pub enum Attempt {
     Delivered,
     /// Nothing failed, but it is not finished.
     Again(Time),
-    Failed { status: Option<u16>, error: String },
+    Failed {
+        status: Option<u16>,
+        error: String,
+    },
     /// Only a person can help.
     Hopeless(String),
 }
@@ -89,7 +92,9 @@ impl Delivery {
     pub fn after(self, attempt: Attempt, ladder: &Ladder, now: Time, jitter: f64) -> Option<Self> {
         let (wait, status, error) = match attempt {
             Attempt::Delivered => return None,
-            Attempt::Again(next) => return Some(Self { next, attempts: 0, last_status: None, last_error: None, ..self }),
+            Attempt::Again(next) => {
+                return Some(Self { next, attempts: 0, last_status: None, last_error: None, ..self });
+            }
             Attempt::Failed { status, error } => (ladder.0.get(self.attempts as usize), status, error),
             Attempt::Hopeless(error) => (None, None, error),
         };
@@ -112,7 +117,8 @@ impl FromStr for Ladder {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let wait = |text: &str| humantime::parse_duration(text.trim()).ok().filter(|wait| wait.as_secs() <= 365 * 86_400);
+        let wait =
+            |text: &str| humantime::parse_duration(text.trim()).ok().filter(|wait| wait.as_secs() <= 365 * 86_400);
         let waits = text.split(',').map(wait).collect::<Option<_>>();
         waits.map(Self).ok_or_else(|| "expected waits of up to a year, separated by commas, such as 1s,30s,5m".into())
     }

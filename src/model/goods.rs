@@ -104,7 +104,8 @@ pub enum InitialStock {
 
 impl InitialStock {
     pub fn by_warehouse(&self) -> Result<Vec<(String, i64)>> {
-        let checked = |name: &str, units| Ok((limits::text("stock", name, LABEL_CHARS)?, within("stock", units, limits::STOCK)?));
+        let checked =
+            |name: &str, units| Ok((limits::text("stock", name, LABEL_CHARS)?, within("stock", units, limits::STOCK)?));
         match self {
             Self::Units(units) => Ok(vec![checked(DEFAULT_WAREHOUSE, *units)?]),
             Self::ByWarehouse(map) if !(1..=limits::WAREHOUSES).contains(&map.len()) => {
@@ -118,7 +119,8 @@ impl InitialStock {
 impl Goods {
     /// Goods that have no id yet.
     pub fn new(input: &GoodsInput, now: Time) -> Result<Self> {
-        let given = [("name", input.name.is_some()), ("price", input.price.is_some()), ("stock", input.stock.is_some())];
+        let given =
+            [("name", input.name.is_some()), ("price", input.price.is_some()), ("stock", input.stock.is_some())];
         if let Some((missing, _)) = given.iter().find(|(_, given)| !given) {
             return Err(Error::invalid(missing, "is required"));
         }
@@ -195,7 +197,8 @@ impl Goods {
 
     /// Makes letter case, and the full-width forms that Chinese keyboards type, no difference.
     pub fn fold(text: &str) -> String {
-        let narrow = |c| if ('！'..='～').contains(&c) { char::from((c as u32 - '！' as u32) as u8 + b'!') } else { c };
+        let narrow =
+            |c| if ('！'..='～').contains(&c) { char::from((c as u32 - '！' as u32) as u8 + b'!') } else { c };
         text.trim().chars().map(narrow).flat_map(char::to_lowercase).collect()
     }
 }

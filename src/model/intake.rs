@@ -114,7 +114,11 @@ impl Intake {
 impl Line {
     /// On today's terms. `goods` are those of `items`, in the same order.
     pub fn of(items: &[Wanted], goods: &[Arc<Goods>]) -> Vec<Self> {
-        items.iter().zip(goods).map(|(wanted, goods)| Self { quantity: wanted.quantity, terms: goods.terms() }).collect()
+        items
+            .iter()
+            .zip(goods)
+            .map(|(wanted, goods)| Self { quantity: wanted.quantity, terms: goods.terms() })
+            .collect()
     }
 
     /// Of prices and quantities. None if it is more than money can be.
@@ -126,9 +130,10 @@ impl Line {
     /// For each limit group among the lines: its units together, and the strictest of its limits.
     pub fn by_group(lines: &[Self]) -> impl Iterator<Item = (GroupId, i64, i64)> {
         let members = move |group| lines.iter().filter(move |line| line.terms.group == group);
-        let firsts = lines.iter().enumerate().filter(move |(index, line)| {
-            lines[..*index].iter().all(|earlier| earlier.terms.group != line.terms.group)
-        });
+        let firsts = lines
+            .iter()
+            .enumerate()
+            .filter(move |(index, line)| lines[..*index].iter().all(|earlier| earlier.terms.group != line.terms.group));
         firsts.map(move |(_, Line { terms: Terms { group, .. }, .. })| {
             let limit = members(*group).filter_map(|line| line.terms.limit).min();
             (*group, members(*group).map(|line| line.quantity).sum(), limit.unwrap_or(limits::MAX_SAFE))

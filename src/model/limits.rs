@@ -11,6 +11,7 @@ pub const MONEY: RangeInclusive<i64> = 0..=MAX_SAFE;
 pub const QUANTITY: RangeInclusive<i64> = 1..=1_000_000;
 pub const STOCK: RangeInclusive<i64> = 0..=1_000_000_000_000;
 pub const PAY_WITHIN_SECONDS: RangeInclusive<i64> = 1..=30 * 86_400;
+pub const WAIT_SECONDS: RangeInclusive<i64> = 0..=30;
 pub const LINES: usize = 20;
 pub const WAREHOUSES: usize = 100;
 pub const WEBHOOKS: usize = 100;

@@ -49,7 +49,8 @@ mod tests {
 
     #[test]
     fn layout_goes_but_text_and_digits_stay() {
-        let metadata: Metadata = serde_json::from_str("{\r\n \"a \\\" b\\\\\": [ 12345678901234567890123 ]\n}").unwrap();
+        let metadata: Metadata =
+            serde_json::from_str("{\r\n \"a \\\" b\\\\\": [ 12345678901234567890123 ]\n}").unwrap();
         assert_eq!(metadata.as_str(), r#"{"a \" b\\":[12345678901234567890123]}"#);
     }
 }

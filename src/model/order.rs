@@ -171,7 +171,9 @@ impl Order {
     /// `json` is this order's, which settle has made already for the event.
     pub(super) fn answer_around(&self, json: &str) -> Answer {
         let (status, body) = match self.failure() {
-            None => (Status::Done, [r#"{"sn":""#, &self.sn.to_string(), r#"","status":2,"order":"#, json, "}"].concat()),
+            None => {
+                (Status::Done, [r#"{"sn":""#, &self.sn.to_string(), r#"","status":2,"order":"#, json, "}"].concat())
+            }
             Some(failure) => {
                 let fields = serde_json::to_string(&failure).expect("a failure is plain data");
                 (Status::Failed, format!(r#"{{"sn":"{}","status":3,{}"#, self.sn, &fields[1..]))

@@ -65,7 +65,8 @@ impl Queue {
 
     /// After a fatal error, an idempotent producer never sends again.
     fn replace_failed_producers(&self) -> Result<()> {
-        for (producer, properties) in [(&self.intake_producer, INTAKE_PRODUCER), (&self.event_producer, EVENT_PRODUCER)] {
+        for (producer, properties) in [(&self.intake_producer, INTAKE_PRODUCER), (&self.event_producer, EVENT_PRODUCER)]
+        {
             let failure = producer.read().expect("never poisoned").client().fatal_error();
             if let Some((_, reason)) = failure {
                 tracing::warn!("replacing a Kafka producer: {reason}");
@@ -84,7 +85,9 @@ impl Queue {
             let metadata = producer.client().fetch_metadata(Some(&name), TIMEOUT)?;
             let topic = &metadata.topics()[0];
             match topic.error().map(Code::from) {
-                None if topic.partitions().iter().all(|partition| partition.leader() < 0) => bail!("{name} has no leader"),
+                None if topic.partitions().iter().all(|partition| partition.leader() < 0) => {
+                    bail!("{name} has no leader")
+                }
                 None => Ok(topic.partitions().len()),
                 Some(Code::UnknownTopicOrPartition | Code::UnknownTopic) => Ok(0),
                 Some(code) => Err(refusal(&name, code)),
@@ -112,7 +115,9 @@ impl Queue {
 
     fn explained(&self, error: anyhow::Error) -> anyhow::Error {
         match self.context.complaint().filter(|_| error.is::<KafkaError>()) {
-            Some(complaint) if complaint.lasting => Misconfigured(format!("FLASHSALE_KAFKA_CONFIG: {}", complaint.reason)).into(),
+            Some(complaint) if complaint.lasting => {
+                Misconfigured(format!("FLASHSALE_KAFKA_CONFIG: {}", complaint.reason)).into()
+            }
             Some(complaint) => anyhow!("{}", complaint.reason),
             None if error.is::<KafkaError>() => anyhow!("no broker answers"),
             None => error,
@@ -123,7 +128,8 @@ impl Queue {
 fn refusal(topic: &str, code: Code) -> anyhow::Error {
     match code {
         Code::TopicAuthorizationFailed | Code::ClusterAuthorizationFailed | Code::PolicyViolation => {
-            Misconfigured(format!("FLASHSALE_KAFKA_CONFIG: this account may not use, create or grow {topic}: {code}")).into()
+            Misconfigured(format!("FLASHSALE_KAFKA_CONFIG: this account may not use, create or grow {topic}: {code}"))
+                .into()
         }
         _ => anyhow!("{topic}: {code}"),
     }

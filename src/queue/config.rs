@@ -23,7 +23,8 @@ const REQUIRED: Properties = &[
     ("group.protocol", "classic"),
 ];
 /// These are ours to choose, or would stop acknowledgements from meaning what they must.
-const FORBIDDEN: [&str; 5] = ["group.id", "group.instance.id", "transactional.id", "bootstrap.servers", "metadata.broker.list"];
+const FORBIDDEN: [&str; 5] =
+    ["group.id", "group.instance.id", "transactional.id", "bootstrap.servers", "metadata.broker.list"];
 
 const SUITABLE: Properties = &[
     ("client.id", "flashsale"),
@@ -35,8 +36,12 @@ const SUITABLE: Properties = &[
 ];
 pub(super) const INTAKE_PRODUCER: Properties =
     &[("linger.ms", "2"), ("message.timeout.ms", "5000"), ("queue.buffering.max.kbytes", "32768")];
-pub(super) const EVENT_PRODUCER: Properties =
-    &[("linger.ms", "2"), ("message.timeout.ms", "5000"), ("compression.type", "lz4"), ("message.max.bytes", "16000000")];
+pub(super) const EVENT_PRODUCER: Properties = &[
+    ("linger.ms", "2"),
+    ("message.timeout.ms", "5000"),
+    ("compression.type", "lz4"),
+    ("message.max.bytes", "16000000"),
+];
 pub(super) const CONSUMER: Properties = &[
     ("partition.assignment.strategy", "cooperative-sticky"),
     ("session.timeout.ms", "6000"),

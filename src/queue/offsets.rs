@@ -27,7 +27,8 @@ pub struct Progress {
 
 impl Offsets {
     pub fn new(queue: &'static Queue) -> anyhow::Result<Self> {
-        let observer = queue.config.with(&[]).set("group.id", &queue.group).create_with_context(queue.context.clone())?;
+        let observer =
+            queue.config.with(&[]).set("group.id", &queue.group).create_with_context(queue.context.clone())?;
         Ok(Self { queue, observer: Arc::new(observer) })
     }
 
@@ -57,6 +58,7 @@ fn read(observer: &BaseConsumer<Quiet>, topic: &str) -> anyhow::Result<Vec<Progr
         element.error()?;
         anyhow::Ok(element.offset().to_raw().unwrap_or_default())
     };
-    let progress = |at| Ok(Progress { next: offset(&committed, at)?.max(offset(&starts, at)?), end: offset(&ends, at)? });
+    let progress =
+        |at| Ok(Progress { next: offset(&committed, at)?.max(offset(&starts, at)?), end: offset(&ends, at)? });
     (0..count).map(progress).collect()
 }

@@ -36,7 +36,14 @@ impl Queue {
         tokio::time::timeout(TIMEOUT, all).await.map_err(|_| self.health.failed("no acknowledgement in time"))?
     }
 
-    fn send(&self, producer: &FutureProducer<Quiet>, topic: &str, key: &[u8], header: (&str, &str), value: &[u8]) -> Result<Receipt> {
+    fn send(
+        &self,
+        producer: &FutureProducer<Quiet>,
+        topic: &str,
+        key: &[u8],
+        header: (&str, &str),
+        value: &[u8],
+    ) -> Result<Receipt> {
         let headers = OwnedHeaders::new_with_capacity(1).insert(Header { key: header.0, value: Some(header.1) });
         let record = FutureRecord::to(topic).key(key).headers(headers).payload(value);
         producer.send_result(record).map(Receipt).map_err(|(error, _)| self.health.failed(error))

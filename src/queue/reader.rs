@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use futures_util::FutureExt;
+use rdkafka::Message;
 use rdkafka::consumer::{Consumer, StreamConsumer};
 use rdkafka::error::{KafkaError, KafkaResult};
 use rdkafka::message::{BorrowedMessage, Headers};
-use rdkafka::Message;
 
 use super::Queue;
 use super::config::{CONSUMER, Quiet};
@@ -36,7 +36,8 @@ impl Reader {
     pub async fn next_batch(&self, max_size: usize) -> Result<Vec<Envelope>> {
         let (mut batch, mut bytes) = (Vec::new(), 0);
         while batch.len() < max_size && bytes < MAX_BATCH_BYTES {
-            let next = if batch.is_empty() { Some(self.consumer.recv().await) } else { self.consumer.recv().now_or_never() };
+            let next =
+                if batch.is_empty() { Some(self.consumer.recv().await) } else { self.consumer.recv().now_or_never() };
             let Some(received) = next else { break };
             batch.extend(envelope(received)?.inspect(|envelope| bytes += envelope.bytes.len()));
         }

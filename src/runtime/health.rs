@@ -37,7 +37,10 @@ impl Health {
     }
 
     /// For start-up: tries until the server is there, unless it is [`Misconfigured`].
-    pub async fn wait_for<T, F: Future<Output = anyhow::Result<T>>>(&self, attempt: impl Fn() -> F) -> anyhow::Result<T> {
+    pub async fn wait_for<T, F: Future<Output = anyhow::Result<T>>>(
+        &self,
+        attempt: impl Fn() -> F,
+    ) -> anyhow::Result<T> {
         loop {
             let result = attempt().await;
             if result.as_ref().is_err_and(|error| error.is::<Misconfigured>()) {

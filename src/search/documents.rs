@@ -38,7 +38,8 @@ pub fn index(write_alias: &str) -> Value {
 /// Withdrawn goods stay in the index, since a deleted document's version is forgotten after a minute.
 pub fn bulk(goods: &[Goods]) -> String {
     let lines = |goods: &Goods| {
-        let action = json!({"index": {"_id": goods.id.to_string(), "version": goods.version, "version_type": "external"}});
+        let action =
+            json!({"index": {"_id": goods.id.to_string(), "version": goods.version, "version_type": "external"}});
         let document = json!({
             "id": goods.id,
             "words": goods.words(),
@@ -56,7 +57,8 @@ pub fn bulk(goods: &[Goods]) -> String {
 }
 
 pub fn query(filter: &GoodsFilter, paging: Paging, now: Time) -> Value {
-    let phrase = |word: &str| json!({"match_phrase": {if word.chars().count() == 1 { "words.singles" } else { "words" }: word}});
+    let phrase =
+        |word: &str| json!({"match_phrase": {if word.chars().count() == 1 { "words.singles" } else { "words" }: word}});
     let exact = [("brand", &filter.brand), ("category", &filter.category), ("limit_group", &filter.limit_group)];
     let on_sale = json!({"bool": {"filter": [
         {"term": {"paused": false}}, {"range": {"starts_ms": {"lte": now.0}}}, {"range": {"ends_ms": {"gt": now.0}}},

@@ -30,7 +30,8 @@ impl Search {
     /// No error quotes it, since it may hold a password.
     pub fn checked_url(url: &str) -> Result<Url> {
         let url = Url::parse(&format!("{}/", url.trim_end_matches('/'))).ok();
-        url.filter(|url| matches!(url.scheme(), "http" | "https")).context("expected http(s)://[USER:PASSWORD@]HOST:PORT")
+        url.filter(|url| matches!(url.scheme(), "http" | "https"))
+            .context("expected http(s)://[USER:PASSWORD@]HOST:PORT")
     }
 
     pub fn new(url: Url, Deployment { namespace, epoch, .. }: &Deployment) -> Result<Self> {
@@ -70,7 +71,10 @@ impl Search {
         let items = reply["items"].as_array().filter(|items| items.len() == goods.len()).context("an odd answer")?;
         let attempt = |item: &Value| match item["index"]["status"].as_u64() {
             Some(200 | 201 | 409) => Attempt::Delivered,
-            status => Attempt::Failed { status: status.map(|status| status as u16), error: item["index"]["error"].to_string() },
+            status => Attempt::Failed {
+                status: status.map(|status| status as u16),
+                error: item["index"]["error"].to_string(),
+            },
         };
         Ok(items.iter().map(attempt).collect())
     }
@@ -78,7 +82,9 @@ impl Search {
     /// The ids of one row more than the page, newest first. None if MySQL must answer.
     pub async fn find(&self, filter: &GoodsFilter, paging: Paging, now: Time) -> Option<Vec<GoodsId>> {
         self.health.require().ok()?;
-        let request = self.request(Method::POST, &format!("{}-read/_search?allow_partial_search_results=false", self.index)).ok()?;
+        let request = self
+            .request(Method::POST, &format!("{}-read/_search?allow_partial_search_results=false", self.index))
+            .ok()?;
         let request = request.timeout(QUERY_TIMEOUT).json(&documents::query(filter, paging, now));
         let reply = answer(request).await.map_err(|error| self.health.failed(error)).ok()??;
         reply["hits"]["hits"].as_array()?.iter().map(|hit| hit["sort"][0].as_i64()).collect()

@@ -33,7 +33,11 @@ impl Shop {
         Ok(!overdue.is_empty())
     }
 
-    async fn transact(&self, mut transaction: Session<'_>, commands: &[Command]) -> Result<(Vec<Result<Outcome>>, Projection)> {
+    async fn transact(
+        &self,
+        mut transaction: Session<'_>,
+        commands: &[Command],
+    ) -> Result<(Vec<Result<Outcome>>, Projection)> {
         let mut books = transaction.lock_books(commands).await?;
         let (now, mut outcomes) = (Time::now(), Vec::with_capacity(commands.len()));
         for command in commands {
@@ -41,18 +45,20 @@ impl Shop {
         }
         let changes = &books.changes;
 
-        let ended = books.orders.values().filter(|order| order.gave_units_back());
-        let returned = ended.flat_map(|order| order.items.iter().map(|item| (item, &*order.buyer)));
-        let buyers: BTreeSet<_> = returned.clone().map(|(item, buyer)| (item.group, buyer)).collect();
         let moved: BTreeSet<_> = changes.moves.iter().map(|(_, item)| item.goods_id).collect();
-        let goods = returned.map(|(item, _)| item.goods_id).chain(moved.iter().copied()).collect();
+        let (mut buyers, mut goods) = (BTreeSet::new(), moved.clone());
+        for order in books.orders.values().filter(|order| order.gave_units_back()) {
+            buyers.extend(order.items.iter().map(|item| (item.group, &*order.buyer)));
+            goods.extend(order.items.iter().map(|item| item.goods_id));
+        }
         let mut found = transaction.write_changed(changes, buyers, goods, now).await?;
 
         for (movement, item) in &changes.moves {
             found.stock.entry(item.goods_id).and_modify(|stock| stock.apply(*movement, item));
         }
         transaction.save_stock(found.stock.values().filter(|stock| moved.contains(&stock.goods_id)));
-        let stock = found.stock.into_values().map(|stock| if moved.contains(&stock.goods_id) { stock.saved() } else { stock });
+        let stock =
+            found.stock.into_values().map(|stock| if moved.contains(&stock.goods_id) { stock.saved() } else { stock });
         let projection = Projection {
             stock: stock.map(|stock| stock.totals()).collect(),
             buyers: found.buyers,

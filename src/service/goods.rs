@@ -45,7 +45,12 @@ impl Shop {
         self.projected(edited.await?).await
     }
 
-    pub async fn adjust_stock(&self, id: GoodsId, request: AdjustmentRequest, key: Option<&str>) -> Result<StockedGoods> {
+    pub async fn adjust_stock(
+        &self,
+        id: GoodsId,
+        request: AdjustmentRequest,
+        key: Option<&str>,
+    ) -> Result<StockedGoods> {
         let request = request.checked()?;
         let print = fingerprint(&(id, &request));
         let adjusted = retrying(|| async {
@@ -78,7 +83,13 @@ impl Shop {
         self.store.session(Pool::Office).adjustments(id, paging).await
     }
 
-    async fn commit_goods(&self, mut transaction: Session<'_>, goods: Goods, stock: Stock, now: Time) -> Result<(Goods, Stock)> {
+    async fn commit_goods(
+        &self,
+        mut transaction: Session<'_>,
+        goods: Goods,
+        stock: Stock,
+        now: Time,
+    ) -> Result<(Goods, Stock)> {
         let goods = Goods { version: self.deployment().version_after(goods.version), updated_at: now, ..goods };
         let mut events = Events::default();
         events.goods(&(goods.clone(), stock.clone()).into(), self.deployment(), now);

@@ -81,7 +81,8 @@ impl Shop {
     }
 
     fn letter(&self, message: &Envelope, attempt: Attempt) -> Option<Delivery> {
-        let subject = message.sn.map_or_else(|| format!("{}@{}", message.partition, message.offset), |sn| sn.to_string());
+        let subject =
+            message.sn.map_or_else(|| format!("{}@{}", message.partition, message.offset), |sn| sn.to_string());
         let (now, payload) = (Time::now(), &message.bytes[..message.bytes.len().min(KEPT_BYTES)]);
         Delivery::new(DeliveryKind::Intake, subject, payload, now).after(attempt, &self.options.ladder, now, 0.0)
     }

@@ -39,7 +39,9 @@ impl Mint {
 
     pub async fn renew_early(&self) {
         let age = self.lease.lock().expect("never poisoned").taken.elapsed();
-        if age >= RENEW_AFTER && let Ok(next) = lease(self.store).await {
+        if age >= RENEW_AFTER
+            && let Ok(next) = lease(self.store).await
+        {
             *self.lease.lock().expect("never poisoned") = next;
         }
     }

@@ -34,7 +34,7 @@ pub use self::audit::{Audit, Finding, audit};
 pub use self::browse::Offer;
 pub use self::orders::Cancelled;
 pub use self::servers::Servers;
-pub use self::status::Status;
+pub use self::status::{ServersUp, Status};
 pub use self::webhooks::Subscriber;
 use crate::model::{Answer, Command, Deployment, GoodsId, Ladder, Outcome, Result, Rules, Sn};
 use crate::queue::{Offsets, Queue, Receipt};
@@ -92,7 +92,12 @@ pub struct Shop {
 }
 
 impl Shop {
-    pub async fn open(servers: &'static Servers, deployment: Deployment, options: Options, tasks: &Tasks) -> anyhow::Result<&'static Self> {
+    pub async fn open(
+        servers: &'static Servers,
+        deployment: Deployment,
+        options: Options,
+        tasks: &Tasks,
+    ) -> anyhow::Result<&'static Self> {
         let Servers { store, redis, queue } = servers;
         let shop: &Self = Box::leak(Box::new(Self {
             tasks: tasks.clone(),

@@ -6,9 +6,9 @@ use utoipa::ToSchema;
 
 use super::Shop;
 use crate::model::{
-    Action, Actor, Amendment, Code, Command, Error, EventType, GoodsId, HistoryEntry, Order, OrderFilter, Outcome, Page,
-    Paging, Payment, PaymentFilter, PaymentReport, RecordId, Refund, RefundFilter, RefundRequest, RequestKey, Result, Sn,
-    Status, Time, Word, limits,
+    Action, Actor, Amendment, Code, Command, Error, EventType, GoodsId, HistoryEntry, Order, OrderFilter, Outcome,
+    Page, Paging, Payment, PaymentFilter, PaymentReport, Provider, RecordId, Refund, RefundFilter, RefundRequest,
+    RequestKey, Result, Sn, Status, Time, Word, limits,
 };
 use crate::store::Pool;
 
@@ -53,8 +53,10 @@ impl Shop {
             counts.cancelled += outcomes.iter().flatten().count();
 
             let begun = |outcome: &Result<_>| outcome.as_ref().is_err_and(|error| error.code == Code::PaymentBegun);
-            let trading: Vec<_> = unpaid.into_iter().zip(&outcomes).filter(|(_, outcome)| begun(outcome)).map(|(sn, _)| sn).collect();
-            let mut cancels = stream::iter(trading).map(|sn| self.cancel(sn, reason.clone())).buffer_unordered(TRADES_AT_ONCE);
+            let trading: Vec<_> =
+                unpaid.into_iter().zip(&outcomes).filter(|(_, outcome)| begun(outcome)).map(|(sn, _)| sn).collect();
+            let mut cancels =
+                stream::iter(trading).map(|sn| self.cancel(sn, reason.clone())).buffer_unordered(TRADES_AT_ONCE);
             while let Some(result) = cancels.next().await {
                 counts.cancelled += usize::from(result.is_ok());
                 counts.left += usize::from(result.is_err_and(|error| error.code != Code::IllegalTransition));
@@ -66,8 +68,22 @@ impl Shop {
         self.change(Command::new(sn, actor, Action::Amend(amendment))).await?.order()
     }
 
+    /// For a payment that the shop's own service took.
+    pub async fn report_payment(&self, sn: Sn, actor: Actor, payment_id: &str, amount: i64) -> Result<Outcome> {
+        let report = PaymentReport {
+            payment_id: limits::foreign_id("payment_id", payment_id)?,
+            amount: limits::within("amount", amount, limits::MONEY)?,
+            currency: self.deployment().currency.to_string(),
+            provider: Provider::Shop,
+            trade_no: None,
+            openid: None,
+            paid_at: Time::now(),
+        };
+        self.record_payment(sn, actor, report).await
+    }
+
     /// A payment is never parked: an order that is still a hold is settled first.
-    pub async fn record_payment(&self, sn: Sn, actor: Actor, report: PaymentReport) -> Result<Outcome> {
+    pub(super) async fn record_payment(&self, sn: Sn, actor: Actor, report: PaymentReport) -> Result<Outcome> {
         self.rushes.submit(sn).await?;
         self.change(Command::new(sn, actor, Action::Pay(report))).await
     }
@@ -104,7 +120,10 @@ impl Shop {
     }
 
     pub async fn own_orders(&self, buyer: String, paging: Paging) -> Result<Page<Order>> {
-        self.store.session(Pool::Browse).list_orders(&OrderFilter { buyer: Some(buyer), ..Default::default() }, paging).await
+        self.store
+            .session(Pool::Browse)
+            .list_orders(&OrderFilter { buyer: Some(buyer), ..Default::default() }, paging)
+            .await
     }
 
     pub async fn orders(&self, filter: OrderFilter, paging: Paging) -> Result<Page<Order>> {

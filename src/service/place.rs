@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::Shop;
 use super::listings::Listing;
-use crate::model::{Buyer, Code, Error, Goods, Intake, Line, OrderRequest, RequestKey, Result, Sn, Status, fingerprint};
+use crate::model::{
+    Buyer, Code, Error, Goods, Intake, Line, OrderRequest, RequestKey, Result, Sn, Status, fingerprint,
+};
 use crate::queue::Receipt;
 use crate::stock::{Admission, Cart, Ticket};
 
@@ -35,7 +37,9 @@ impl Shop {
                     self.queue.acknowledged(receipt).await?;
                     return Ok((sn.expect("only a ticket with a hold is admitted"), Status::Pending));
                 }
-                Admission::Replay { sn, fingerprint } if fingerprint == print => return Box::pin(self.replay(sn, buyer)).await,
+                Admission::Replay { sn, fingerprint } if fingerprint == print => {
+                    return Box::pin(self.replay(sn, buyer)).await;
+                }
                 Admission::Replay { .. } => return Err(Error::key_reused()),
                 Admission::Refused(refusal) => return Err(refusal),
                 Admission::Barred => allowed?,
@@ -93,7 +97,9 @@ impl Shop {
     /// The first attempt may have ended before Kafka had the order, and a `202` says that it has.
     async fn replay(&self, sn: Sn, buyer: &Buyer) -> Result<(Sn, Status)> {
         let status = self.poll(sn, &buyer.id).await?.status;
-        if status == Status::Pending && let Some(hold) = self.gate.holds(&[sn]).await?.pop().flatten() {
+        if status == Status::Pending
+            && let Some(hold) = self.gate.holds(&[sn]).await?.pop().flatten()
+        {
             self.queue.acknowledged([self.queue.send_intake(sn, buyer.id.as_bytes(), &hold)?]).await?;
         }
         Ok((sn, status))
@@ -105,7 +111,10 @@ fn note_admission(listings: &[Arc<Listing>], admission: &Admission) {
         match admission {
             Admission::Open => listing.set_shut(false),
             Admission::Refused(Error { code: Code::SoldOut | Code::NotStarted | Code::Ended, goods_id, .. })
-                if *goods_id == Some(listing.entry.goods.id) => listing.set_shut(true),
+                if *goods_id == Some(listing.entry.goods.id) =>
+            {
+                listing.set_shut(true)
+            }
             _ => {}
         }
     }

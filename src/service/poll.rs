@@ -23,12 +23,15 @@ impl Shop {
     pub async fn latest_order(&self, goods: GoodsId, buyer: &str) -> Result<Sn> {
         let latest = self.once_loaded(goods, || self.latest_orders.submit((goods, buyer.to_owned()))).await;
         // Whether goods exist that the buyer cannot see is not the buyer's to learn.
-        latest.or_else(|error| if error.goods_id.is_some() { Ok(None) } else { Err(error) })?.ok_or_else(Error::order_not_found)
+        latest
+            .or_else(|error| if error.goods_id.is_some() { Ok(None) } else { Err(error) })?
+            .ok_or_else(Error::order_not_found)
     }
 
     pub(super) async fn cached_answers(&self, sns: &[Sn]) -> Result<Vec<Option<Answer>>> {
         let mut answers = self.gate.statuses(sns).await?;
-        let (missing, blanks): (Vec<Sn>, Vec<_>) = sns.iter().zip(&mut answers).filter(|(_, answer)| answer.is_none()).unzip();
+        let (missing, blanks): (Vec<Sn>, Vec<_>) =
+            sns.iter().zip(&mut answers).filter(|(_, answer)| answer.is_none()).unzip();
         for ((sn, blank), hold) in missing.iter().zip(blanks).zip(self.gate.holds(&missing).await?) {
             let buyer = |hold: Vec<u8>| Intake::decode(&hold, Some(*sn), self.deployment()).unwrap_or_default().buyer;
             *blank = hold.map(|hold| Answer::pending(*sn, buyer(hold)));

@@ -88,7 +88,9 @@ impl Shop {
             page.buyers = mysql.buyers_after(&last_buyer, stock.group, PAGE).await?;
             page.placed = mysql.placed_after(id, last_order, PAGE).await?.into_iter().map(|(order, _)| order).collect();
             self.gate.project(&page).await?;
-            if page.buyers.is_empty() && page.placed.is_empty() || !self.gate.load_step(&goods, LoadStep::Renew, token).await? {
+            if page.buyers.is_empty() && page.placed.is_empty()
+                || !self.gate.load_step(&goods, LoadStep::Renew, token).await?
+            {
                 return Ok(());
             }
             last_buyer = page.buyers.pop().map_or(last_buyer, |(row, _)| row);

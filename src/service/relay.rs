@@ -37,7 +37,8 @@ impl Shop {
         });
         let index = self.search.as_ref().map(|_| (DeliveryKind::Search.into(), vec![EventType::GoodsChanged], 0));
         for (lane, types, after) in subscribers.chain(index).collect::<Vec<_>>() {
-            let (now, events) = (Time::now(), rows.iter().filter(|row| row.id > after).flat_map(|row| row.events.iter()));
+            let (now, events) =
+                (Time::now(), rows.iter().filter(|row| row.id > after).flat_map(|row| row.events.iter()));
             let wanted = events.filter(|event| types.is_empty() || types.contains(&event.kind));
             let deliveries: Vec<_> = wanted.map(|event| Delivery::new(lane, event.id, event.json, now)).collect();
             for deliveries in deliveries.chunks(DELIVERIES_PER_STATEMENT) {

@@ -33,7 +33,8 @@ impl Shop {
             let (next, holds) = self.gate.scan_holds(cursor).await?;
             let mut receipts = Vec::new();
             for (sn, hold) in holds {
-                let intake = Intake::decode(&hold, Some(sn), self.deployment()).unwrap_or_else(|_| Intake::lost(sn, b""));
+                let intake =
+                    Intake::decode(&hold, Some(sn), self.deployment()).unwrap_or_else(|_| Intake::lost(sn, b""));
                 if intake.created() < created_before {
                     receipts.push(self.queue.send_intake(sn, intake.buyer.as_bytes(), &hold)?);
                     metrics::counter!("flashsale_holds_resent_total").increment(1);

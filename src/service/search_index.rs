@@ -40,8 +40,10 @@ impl Shop {
             data: Goods,
         }
         let put = async {
-            let search = self.search.as_ref().ok_or(anyhow::anyhow!("FLASHSALE_SEARCH_URL is not set in this worker"))?;
-            let goods = deliveries.iter().map(|delivery| serde_json::from_slice(&delivery.payload).map(|Event { data }| data));
+            let search =
+                self.search.as_ref().ok_or(anyhow::anyhow!("FLASHSALE_SEARCH_URL is not set in this worker"))?;
+            let goods =
+                deliveries.iter().map(|delivery| serde_json::from_slice(&delivery.payload).map(|Event { data }| data));
             search.put(&goods.collect::<Result<Vec<_>, _>>()?).await
         };
         put.await.unwrap_or_else(|error| vec![Attempt::failed(format!("{error:#}")); deliveries.len()])

@@ -58,7 +58,9 @@ impl Servers {
 }
 
 fn same_as(found: Deployment, wanted: &Deployment) -> Result<Deployment> {
-    for (name, found, wanted) in [("NAMESPACE", &*found.namespace, &*wanted.namespace), ("CURRENCY", &found.currency, &wanted.currency)] {
+    for (name, found, wanted) in
+        [("NAMESPACE", &*found.namespace, &*wanted.namespace), ("CURRENCY", &found.currency, &wanted.currency)]
+    {
         ensure!(found == wanted, "FLASHSALE_{name} is {wanted:?}, but this database was set up with {found:?}");
     }
     Ok(found)

@@ -50,14 +50,19 @@ impl Shop {
     pub async fn status(&self) -> Status {
         let mysql = async {
             let mut mysql = self.store.session(Pool::Office);
-            Result::<_>::Ok((mysql.oldest_outgoing().await?, mysql.count_dead_letters().await?, mysql.refunds_due().await?))
+            Result::<_>::Ok((
+                mysql.oldest_outgoing().await?,
+                mysql.count_dead_letters().await?,
+                mysql.refunds_due().await?,
+            ))
         };
         let redis = async { (self.gate.pulse(Time::now()).await.ok(), Time::now()) };
         let (mysql, (redis, now), kafka) = tokio::join!(mysql, redis, self.offsets.progress());
         let (mysql, kafka) = (mysql.ok(), kafka.ok());
         let age_ms = |since: Option<Time>| since.map_or(0, |since| now.since(since).as_millis() as u64);
         let consumer = |(id, partitions)| ConsumerStatus { id, partitions };
-        let lags = |all: Vec<crate::queue::Progress>| all.into_iter().map(|progress| (progress.end - progress.next).max(0));
+        let lags =
+            |all: Vec<crate::queue::Progress>| all.into_iter().map(|progress| (progress.end - progress.next).max(0));
         Status {
             server_time: now,
             currency: self.deployment().currency.to_string(),
@@ -66,7 +71,8 @@ impl Shop {
             pending: redis.as_ref().map(|pulse| pulse.pending),
             oldest_pending_ms: redis.as_ref().map(|pulse| age_ms(pulse.oldest_pending)),
             consumers: redis.map(|pulse| pulse.consumers.into_iter().map(consumer).collect()),
-            partitions: kafka.map(|all| (0..).zip(lags(all)).map(|(partition, lag)| PartitionStatus { partition, lag }).collect()),
+            partitions: kafka
+                .map(|all| (0..).zip(lags(all)).map(|(partition, lag)| PartitionStatus { partition, lag }).collect()),
             outbox_age_ms: mysql.map(|(oldest, ..)| age_ms(oldest)),
             dead_letters: mysql.map(|(_, dead, _)| dead),
             refunds_due: mysql.map(|(.., (due, _))| due),

@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::Shop;
 use crate::model::{
-    Action, Actor, Attempt, Code, Command, Delivery, Error, Order, PaymentReport, Provider, RefundState, Result, Sn, State, Time,
+    Action, Actor, Attempt, Code, Command, Delivery, Error, Order, PaymentReport, Provider, RefundState, Result, Sn,
+    State, Time,
 };
 use crate::store::Pool;
 use crate::wechat::{self, Paid, Pay, Payer, Prepay, Refunding, Trade};
@@ -17,7 +18,11 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(600);
 
 impl Shop {
     pub async fn wechat_openid(&self, code: &str) -> Result<String> {
-        let login = self.options.wechat_login.as_ref().ok_or(Error::new(Code::NotConfigured, "WeChat login is not configured"))?;
+        let login = self
+            .options
+            .wechat_login
+            .as_ref()
+            .ok_or(Error::new(Code::NotConfigured, "WeChat login is not configured"))?;
         login.openid(code).await.map_err(|error| self.wechat_error(error, Code::LoginFailed))
     }
 

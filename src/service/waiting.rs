@@ -76,7 +76,8 @@ impl Shop {
         let mut all = Vec::with_capacity(sns.len());
         for sns in sns.chunks(CHUNK) {
             let mut answers = self.cached_answers(sns).await?;
-            let (missing, blanks): (Vec<Sn>, Vec<_>) = sns.iter().zip(&mut answers).filter(|(_, found)| found.is_none()).unzip();
+            let (missing, blanks): (Vec<Sn>, Vec<_>) =
+                sns.iter().zip(&mut answers).filter(|(_, found)| found.is_none()).unzip();
             // Without MySQL, the others are still answered.
             let stored = self.stored_answers(&missing).await.unwrap_or_default();
             blanks.into_iter().zip(stored).for_each(|(blank, answer)| *blank = answer);

@@ -1,7 +1,9 @@
 //! What operators do with subscribers.
 
 use super::Shop;
-use crate::model::{Code, Delivery, DeliveryKind, Error, EventType, Events, Lane, Result, Time, Webhook, WebhookId, limits};
+use crate::model::{
+    Code, Delivery, DeliveryKind, Error, EventType, Events, Lane, Result, Time, Webhook, WebhookId, limits,
+};
 use crate::store::{Backlog, Pool};
 use crate::webhook;
 
@@ -16,7 +18,10 @@ impl Shop {
         let webhook = Webhook { id: 0, url, secret, events, after_outbox_id: 0, created: Time::now() };
         let mut mysql = self.store.session(Pool::Office);
         if mysql.webhooks().await?.len() >= limits::WEBHOOKS {
-            return Err(Error::new(Code::TooManyWebhooks, format!("there can be {} webhooks at most", limits::WEBHOOKS)));
+            return Err(Error::new(
+                Code::TooManyWebhooks,
+                format!("there can be {} webhooks at most", limits::WEBHOOKS),
+            ));
         }
         Ok(Webhook { id: mysql.insert_webhook(&webhook).await?, ..webhook })
     }
@@ -52,7 +57,8 @@ impl Shop {
         let ((id, now), mut events) = (self.mint.next()?, Events::default());
         events.test(id, self.deployment(), now);
         let lane = Lane { kind: DeliveryKind::Webhook, webhook_id };
-        let mut deliveries: Vec<_> = events.iter().map(|event| Delivery::new(lane, event.id, event.json, now)).collect();
+        let mut deliveries: Vec<_> =
+            events.iter().map(|event| Delivery::new(lane, event.id, event.json, now)).collect();
         let mut transaction = self.store.begin(Pool::Office);
         transaction.insert_deliveries(&deliveries);
         transaction.commit().await.map(|()| deliveries.remove(0).subject)

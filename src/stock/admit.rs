@@ -30,7 +30,10 @@ pub struct Cart {
 pub enum Admission {
     Admitted,
     /// The request key has an order already.
-    Replay { sn: Sn, fingerprint: i64 },
+    Replay {
+        sn: Sn,
+        fingerprint: i64,
+    },
     Refused(Error),
     Barred,
     /// It would have been admitted, had it come with a hold.
@@ -51,7 +54,9 @@ impl Gate {
         let mut copies: Vec<_> = carts.values.iter().flat_map(|cart| &cart.goods).collect();
         copies.sort_by_key(|goods| -goods.version);
         let mut newest = Numbering::new();
-        for goods in copies { newest.add(goods.id, &**goods); }
+        for goods in copies {
+            newest.add(goods.id, &**goods);
+        }
         call.arg(newest.values.len());
         newest.values.iter().for_each(|goods| add_goods(&mut call, goods));
         call.arg(carts.values.len());
@@ -71,7 +76,10 @@ impl Gate {
             call.key(self.keys.status(*sn)).arg((sn.0, intake, request_value(*sn, ticket.fingerprint)));
         }
         let answers: String = call.run().await?;
-        answers.lines().map(|answer| admission(answer).ok_or_else(|| self.link.health.failed("an odd answer"))).collect()
+        answers
+            .lines()
+            .map(|answer| admission(answer).ok_or_else(|| self.link.health.failed("an odd answer")))
+            .collect()
     }
 }
 
@@ -86,7 +94,16 @@ fn add_cart(call: &mut Call, cart: &Cart, newest: &Numbering<GoodsId, &Goods>) {
     let number = |id| newest.number(&id).unwrap_or_default();
     let outdated = cart.goods.iter().any(|goods| newest.values[number(goods.id) - 1].version != goods.version);
     let lines = Line::of(&cart.items, &cart.goods);
-    call.arg((if outdated { "stale" } else if cart.barred { "barred" } else { "" }, lines.len()));
+    call.arg((
+        if outdated {
+            "stale"
+        } else if cart.barred {
+            "barred"
+        } else {
+            ""
+        },
+        lines.len(),
+    ));
     for line in &lines {
         call.arg((number(line.terms.goods_id), line.quantity));
     }
@@ -120,7 +137,10 @@ fn admission(answer: &str) -> Option<Admission> {
 
 impl Cart {
     fn identity(&self) -> impl Iterator<Item = (GoodsId, i64, i64, bool)> {
-        self.items.iter().zip(&self.goods).map(|(wanted, goods)| (goods.id, goods.version, wanted.quantity, self.barred))
+        self.items
+            .iter()
+            .zip(&self.goods)
+            .map(|(wanted, goods)| (goods.id, goods.version, wanted.quantity, self.barred))
     }
 }
 

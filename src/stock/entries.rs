@@ -27,7 +27,9 @@ pub enum LoadStep {
 impl Gate {
     pub async fn entries(&self, ids: &[GoodsId]) -> Result<Vec<Option<Entry>>> {
         let mut call = self.call(script!("entries.lua"))?;
-        for id in ids { call.key(self.keys.entry(*id)); }
+        for id in ids {
+            call.key(self.keys.entry(*id));
+        }
         let entry = |(json, available, locked): (String, _, _)| {
             let goods = serde_json::from_str(&json).map_err(|error| self.link.health.failed(error))?;
             Ok(Entry { goods, available, locked })
@@ -49,7 +51,9 @@ impl Gate {
         call.arg(runs.clone().count());
         for run in runs {
             call.key((self.keys.entry(run[0].0), self.keys.latest(run[0].0))).arg(run.len());
-            for (_, buyer) in run { call.arg(buyer); }
+            for (_, buyer) in run {
+                call.arg(buyer);
+            }
         }
         let answers: String = call.run().await?;
         Ok(answers.split(' ').map(|sn| sn.parse().ok().map(|sn: Sn| (sn.0 != 0).then_some(sn))).collect())

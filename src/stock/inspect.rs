@@ -79,13 +79,23 @@ impl Gate {
     pub async fn counts(&self, goods: &[Stock]) -> Result<Vec<Option<Counts>>> {
         let mut call = self.call(script!("counts.lua"))?;
         call.arg(goods.len());
-        for stock in goods { call.entry(stock.goods_id, stock.group); }
-        let counts = |(version, stocked, returned, admitted, locked, buyers)| Counts { version, stocked, returned, admitted, locked, buyers };
+        for stock in goods {
+            call.entry(stock.goods_id, stock.group);
+        }
+        let counts = |(version, stocked, returned, admitted, locked, buyers)| Counts {
+            version,
+            stocked,
+            returned,
+            admitted,
+            locked,
+            buyers,
+        };
         Ok(call.run::<Vec<Option<_>>>().await?.into_iter().map(|fields| fields.map(counts)).collect())
     }
 
     pub async fn buyer_counts(&self, group: GroupId, buyers: &[&str]) -> Result<Vec<BuyerCount>> {
-        let values: Vec<Option<Vec<u8>>> = self.query(redis::cmd("HMGET").arg((self.keys.limits(group), buyers))).await?;
+        let values: Vec<Option<Vec<u8>>> =
+            self.query(redis::cmd("HMGET").arg((self.keys.limits(group), buyers))).await?;
         Ok(values.iter().map(|value| buyer_count(value.as_deref().unwrap_or_default())).collect())
     }
 

@@ -11,7 +11,9 @@ impl Gate {
     pub async fn statuses(&self, sns: &[Sn]) -> Result<Vec<Option<Answer>>> {
         let mut connection = self.link.connection()?;
         let mut command = redis::cmd("MGET");
-        for sn in sns { command.arg(self.keys.status(*sn)); }
+        for sn in sns {
+            command.arg(self.keys.status(*sn));
+        }
         let values = command.query_async::<Vec<Option<Vec<u8>>>>(&mut connection.redis).await;
         let values = values.map_err(|error| self.link.health.failed(error))?;
         Ok(sns.iter().zip(values).map(|(sn, value)| answer(*sn, value?.into(), &connection.run)).collect())

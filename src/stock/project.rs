@@ -33,7 +33,8 @@ impl Gate {
         let failures = projection.settled.iter().filter(|settled| settled.answer.status == Status::Failed);
         call.arg(failures.clone().count());
         for Settled { sn, answer, lines, .. } in failures {
-            let lines: Vec<_> = lines.iter().filter_map(|(goods, units)| Some((entries.number(goods)?, units))).collect();
+            let lines: Vec<_> =
+                lines.iter().filter_map(|(goods, units)| Some((entries.number(goods)?, units))).collect();
             call.arg((sn.0, &answer.buyer, lines.len(), lines));
         }
 
@@ -57,7 +58,9 @@ fn add_entries<'a>(call: &mut Call, projection: &'a Projection) -> Entries<'a> {
     goods.sort_by_key(|goods| goods.version);
     let goods: foldhash::HashMap<_, _> = goods.into_iter().map(|goods| (goods.id, goods)).collect();
     let mut entries = Numbering::new();
-    for totals in stock { entries.add(totals.goods_id, totals); }
+    for totals in stock {
+        entries.add(totals.goods_id, totals);
+    }
 
     call.arg(entries.values.len());
     for StockTotals { goods_id, group, version, stocked, ordered, returned, locked } in &entries.values {
@@ -72,7 +75,8 @@ fn add_entries<'a>(call: &mut Call, projection: &'a Projection) -> Entries<'a> {
 
 fn add_buyers(call: &mut Call, projection: &Projection, entries: &Entries) {
     let members: foldhash::HashMap<_, _> = entries.values.iter().map(|totals| totals.group).zip(1..).collect();
-    let buyers = projection.buyers.iter().filter_map(|((group, buyer), totals)| Some((members.get(group)?, buyer, totals)));
+    let buyers =
+        projection.buyers.iter().filter_map(|((group, buyer), totals)| Some((members.get(group)?, buyer, totals)));
     call.arg(buyers.clone().count());
     for (member, buyer, totals) in buyers {
         call.arg((member, buyer, totals.ordered, totals.returned, totals.last_sn.0));

@@ -68,7 +68,8 @@ fn sentinels(scheme: &str, rest: &str, ca: Option<TlsCertificates>, password: Op
         builder = builder.set_client_to_sentinel_password(password);
     }
     if matches!(each[0].addr(), ConnectionAddr::TcpTls { .. }) {
-        builder = builder.set_client_to_redis_tls_mode(TlsMode::Secure).set_client_to_sentinel_tls_mode(TlsMode::Secure);
+        builder =
+            builder.set_client_to_redis_tls_mode(TlsMode::Secure).set_client_to_sentinel_tls_mode(TlsMode::Secure);
     }
     if let Some(ca) = ca {
         builder = builder.set_client_to_redis_certificates(ca.clone()).set_client_to_sentinel_certificates(ca);

@@ -124,7 +124,8 @@ impl Session<'_> {
     }
 
     pub async fn stock_after(&mut self, after: GoodsId, limit: usize) -> Result<Vec<Stock>> {
-        self.rows(sql!("SELECT {} FROM stock s WHERE goods_id > {} ORDER BY goods_id LIMIT {}", STOCK, after, limit)).await
+        self.rows(sql!("SELECT {} FROM stock s WHERE goods_id > {} ORDER BY goods_id LIMIT {}", STOCK, after, limit))
+            .await
     }
 
     /// For the goods after `after`, up to and including `last`.

@@ -30,7 +30,12 @@ impl Session<'_> {
     }
 
     /// The next rows after `after`, in the groups up to `last_group`.
-    pub async fn buyers_after(&mut self, after: &(GroupId, String), last_group: GroupId, limit: usize) -> Result<Vec<BuyerRow>> {
+    pub async fn buyers_after(
+        &mut self,
+        after: &(GroupId, String),
+        last_group: GroupId,
+        limit: usize,
+    ) -> Result<Vec<BuyerRow>> {
         self.rows(sql!(
             "{0} WHERE group_id = {1} AND buyer > {2} OR group_id > {1} AND group_id <= {3} ORDER BY group_id, buyer LIMIT {4}",
             SELECT, after.0, after.1, last_group, limit,

@@ -21,11 +21,16 @@ impl Session<'_> {
         let orders = self.ask_orders(suspects.iter().map(|intake| intake.sn), false);
         let keys = suspects.iter().filter_map(|intake| Some((&intake.buyer, intake.key.as_ref()?)));
         let requests = self.ask_for(keys, |keys| {
-            sql!("SELECT buyer, request_key, sn FROM orders FORCE INDEX (by_request) WHERE (buyer, request_key) IN ({})", keys)
+            sql!(
+                "SELECT buyer, request_key, sn FROM orders FORCE INDEX (by_request) WHERE (buyer, request_key) IN ({})",
+                keys
+            )
         });
-        let buyers = suspects.iter().flat_map(|intake| intake.lines.iter().map(|line| (line.terms.group, &*intake.buyer)));
+        let buyers =
+            suspects.iter().flat_map(|intake| intake.lines.iter().map(|line| (line.terms.group, &*intake.buyer)));
         let buyers = self.ask_buyers(buyers);
-        let goods: BTreeSet<_> = batch.iter().flat_map(|intake| &intake.lines).map(|line| line.terms.goods_id).collect();
+        let goods: BTreeSet<_> =
+            batch.iter().flat_map(|intake| &intake.lines).map(|line| line.terms.goods_id).collect();
         let stock = self.ask_stock(goods, false);
         let replies = self.send().await?;
         Ok(Known {
@@ -37,7 +42,12 @@ impl Session<'_> {
     }
 
     /// Writes a settled batch, and last its stock rows, each only if it is still at the version that was read.
-    pub async fn write_settled(&mut self, changes: &Changes, stock: &BTreeMap<GoodsId, Stock>, now: Time) -> Result<ReadBack> {
+    pub async fn write_settled(
+        &mut self,
+        changes: &Changes,
+        stock: &BTreeMap<GoodsId, Stock>,
+        now: Time,
+    ) -> Result<ReadBack> {
         self.write(changes, now);
         self.announce(&changes.events, None, now);
         let buyers = self.ask_buyers(changes.buyers.keys().map(|(group, buyer)| (*group, &**buyer)));
@@ -53,7 +63,8 @@ impl Session<'_> {
             Action::Pay(report) => Some(&*report.payment_id),
             _ => None,
         }));
-        let refunding = commands.iter().filter(|c| matches!(c.action, Action::Refund { .. } | Action::ConfirmRefund { .. }));
+        let refunding =
+            commands.iter().filter(|c| matches!(c.action, Action::Refund { .. } | Action::ConfirmRefund { .. }));
         let (payments, refunds) = self.ask_money_of(&refunding.map(|command| command.sn).collect::<Vec<_>>());
 
         let replies = self.send().await?;

@@ -66,7 +66,8 @@ impl Store {
     pub async fn probe(&self) -> Result<()> {
         let mut connection = self.pools[Pool::Probe as usize].acquire().await.context("cannot connect")?;
         let check = async {
-            let rows = sqlx::raw_sql("SELECT 1 FROM DUAL WHERE @@read_only IN ('0', 'OFF')").fetch_all(&mut *connection);
+            let rows =
+                sqlx::raw_sql("SELECT 1 FROM DUAL WHERE @@read_only IN ('0', 'OFF')").fetch_all(&mut *connection);
             ensure!(!tokio::time::timeout(MAX_WAIT, rows).await.context("no answer")??.is_empty(), "it is read-only");
             Ok(())
         };

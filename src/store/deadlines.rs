@@ -11,7 +11,8 @@ const ORDERS_PER_ROW: usize = 200;
 impl Session<'_> {
     pub(super) fn insert_deadlines(&mut self, deadlines: &BTreeMap<Time, Vec<Sn>>) {
         let rows = deadlines.iter().flat_map(|(due, sns)| sns.chunks(ORDERS_PER_ROW).map(move |sns| (due, sns)));
-        let values = rows.map(|(due, sns)| sql!("({},{},{})", due, sns[0], json(&sns.iter().map(|sn| sn.0).collect::<Vec<_>>())));
+        let values = rows
+            .map(|(due, sns)| sql!("({},{},{})", due, sns[0], json(&sns.iter().map(|sn| sn.0).collect::<Vec<_>>())));
         self.queue_for(values, |rows| sql!("INSERT INTO deadlines VALUES {}", rows));
     }
 
@@ -24,7 +25,8 @@ impl Session<'_> {
         );
         let (mut taken, mut overdue) = (Vec::new(), Vec::new());
         for (key, sns) in self.rows::<((Time, Sn), Vec<u8>)>(select).await? {
-            let sns: Vec<i64> = serde_json::from_slice(&sns).map_err(|_| Error::unavailable("a deadline is damaged"))?;
+            let sns: Vec<i64> =
+                serde_json::from_slice(&sns).map_err(|_| Error::unavailable("a deadline is damaged"))?;
             overdue.extend(sns.into_iter().map(Sn));
             taken.push(key);
             if overdue.len() >= limit {

@@ -11,6 +11,7 @@ const DELIVERY: Sql =
 const AT_ONCE: usize = 1000;
 
 /// How a subscriber is doing.
+#[derive(Default)]
 pub struct Backlog {
     pub waiting: i64,
     pub dead: i64,
@@ -50,7 +51,18 @@ impl Session<'_> {
             let payload = str::from_utf8(&d.payload).map_or_else(|_| sql!("{}", d.payload), |text| sql!("{}", text));
             let Delivery { lane, subject, dead, attempts, next, last_error, created, .. } = d;
             let kind = lane.kind.word();
-            sql!("({},{},{},{},{},{},{},{},{})", kind, lane.webhook_id, subject, payload, dead, attempts, next, last_error, created)
+            sql!(
+                "({},{},{},{},{},{},{},{},{})",
+                kind,
+                lane.webhook_id,
+                subject,
+                payload,
+                dead,
+                attempts,
+                next,
+                last_error,
+                created
+            )
         });
         self.queue_for(values, |rows| {
             sql!(
@@ -66,7 +78,8 @@ impl Session<'_> {
             sql!(
                 "UPDATE deliveries FORCE INDEX (by_subject) SET dead = FALSE, next_ms = {} \
                  WHERE (kind, webhook_id, subject) IN ({})",
-                now, keys,
+                now,
+                keys,
             )
         });
     }
@@ -82,11 +95,20 @@ impl Session<'_> {
     }
 
     /// Takes what is due by putting its next attempt off to `until`, when it falls to whoever is still alive.
-    pub async fn claim_deliveries(&mut self, lane: Lane, now: Time, until: Time, limit: usize) -> Result<Vec<Delivery>> {
+    pub async fn claim_deliveries(
+        &mut self,
+        lane: Lane,
+        now: Time,
+        until: Time,
+        limit: usize,
+    ) -> Result<Vec<Delivery>> {
         let select = sql!(
             "SELECT {} FROM deliveries FORCE INDEX (by_turn) WHERE dead = FALSE AND {} AND next_ms <= {} \
              ORDER BY next_ms LIMIT {} FOR UPDATE SKIP LOCKED",
-            DELIVERY, in_lane(lane), now, limit,
+            DELIVERY,
+            in_lane(lane),
+            now,
+            limit,
         );
         let claimed: Vec<Delivery> = self.rows(select).await?;
         self.queue_for(claimed.iter().map(|delivery| delivery.id), |ids| {
@@ -98,15 +120,24 @@ impl Session<'_> {
     /// Leaves any that has been woken or claimed again since it was claimed `until` then.
     pub fn reschedule_deliveries(&mut self, deliveries: &[Delivery], until: Time) {
         for Delivery { id, dead, attempts, next, last_status, last_error, .. } in deliveries {
-        self.queue(sql!(
-            "UPDATE deliveries SET dead = {}, attempts = {}, next_ms = {}, last_status = {}, last_error = {} \
+            self.queue(sql!(
+                "UPDATE deliveries SET dead = {}, attempts = {}, next_ms = {}, last_status = {}, last_error = {} \
              WHERE id = {} AND next_ms = {}",
-            dead, attempts, next, last_status, last_error, id, until,
-        ));}
+                dead,
+                attempts,
+                next,
+                last_status,
+                last_error,
+                id,
+                until,
+            ));
+        }
     }
 
     pub fn delete_deliveries(&mut self, ids: &[i64]) {
-        self.queue_for(ids, |ids| sql!("DELETE deliveries FROM deliveries FORCE INDEX (PRIMARY) WHERE id IN ({})", ids));
+        self.queue_for(ids, |ids| {
+            sql!("DELETE deliveries FROM deliveries FORCE INDEX (PRIMARY) WHERE id IN ({})", ids)
+        });
     }
 }
 
@@ -127,8 +158,12 @@ impl Session<'_> {
     }
 
     pub async fn dead_letters(&mut self, filter: DeadLetterFilter, paging: Paging) -> Result<Page<Delivery>> {
-        let select =
-            sql!("SELECT {}, 0, id FROM deliveries WHERE {} AND id < {} ORDER BY id DESC", DELIVERY, dead(filter), paging.cursor.id);
+        let select = sql!(
+            "SELECT {}, 0, id FROM deliveries WHERE {} AND id < {} ORDER BY id DESC",
+            DELIVERY,
+            dead(filter),
+            paging.cursor.id
+        );
         self.page(select, paging).await
     }
 
@@ -141,14 +176,21 @@ impl Session<'_> {
     }
 
     pub async fn dead_ids_after(&mut self, filter: DeadLetterFilter, after: i64) -> Result<Vec<i64>> {
-        self.rows(sql!("SELECT id FROM deliveries WHERE {} AND id > {} ORDER BY id LIMIT {}", dead(filter), after, AT_ONCE)).await
+        self.rows(sql!(
+            "SELECT id FROM deliveries WHERE {} AND id > {} ORDER BY id LIMIT {}",
+            dead(filter),
+            after,
+            AT_ONCE
+        ))
+        .await
     }
 
     /// Puts dead letters back at the foot of the ladder, and says how many they were.
     pub async fn revive(&mut self, ids: &[i64], now: Time) -> Result<u64> {
         let update = sql!(
             "UPDATE deliveries FORCE INDEX (PRIMARY) SET dead = FALSE, attempts = 0, next_ms = {} WHERE id IN ({}) AND dead",
-            now, list(ids),
+            now,
+            list(ids),
         );
         Ok(self.run(update).await?.rows_affected())
     }

@@ -64,13 +64,23 @@ impl Session<'_> {
         self.queue(sql!(
             "UPDATE goods SET approved = {}, paused = {}, starts_ms = {}, ends_ms = {}, limit_group = {}, brand = {}, \
              category = {}, words = {}, doc = {} WHERE id = {}",
-            approved, paused, starts_at, ends_at, limit_group, brand, category, goods.words(), json(goods), id,
+            approved,
+            paused,
+            starts_at,
+            ends_at,
+            limit_group,
+            brand,
+            category,
+            goods.words(),
+            json(goods),
+            id,
         ));
     }
 
     /// The goods that an earlier request with this key was about.
     pub async fn repeated_request(&mut self, key: Option<&str>, fingerprint: i64) -> Result<Option<GoodsId>> {
-        let first = self.ask_for(key, |key| sql!("SELECT fingerprint, goods_id FROM admin_requests WHERE request_key = {}", key));
+        let first = self
+            .ask_for(key, |key| sql!("SELECT fingerprint, goods_id FROM admin_requests WHERE request_key = {}", key));
         match self.send().await?.take::<(i64, GoodsId), Vec<_>>(first)?.pop() {
             Some((first, _)) if first != fingerprint => Err(Error::key_reused()),
             first => Ok(first.map(|(_, id)| id)),

@@ -5,7 +5,8 @@ use super::columns::{Columns, Record};
 use super::session::Slot;
 use super::sql::{Sql, all, window};
 use crate::model::{
-    Page, Paging, Payment, PaymentFilter, PaymentReport, RecordId, Refund, RefundFilter, RefundState, Result, Sn, Time, Word,
+    Page, Paging, Payment, PaymentFilter, PaymentReport, RecordId, Refund, RefundFilter, RefundState, Result, Sn, Time,
+    Word,
 };
 
 const PAYMENT: Sql =
@@ -61,14 +62,20 @@ impl Record for Refund {
 impl Session<'_> {
     pub(super) fn ask_payments<'p>(&mut self, ids: impl IntoIterator<Item = &'p str>) -> Slot<(String, Payment)> {
         self.ask_for(ids, |ids| {
-            sql!("SELECT payment_id, {} FROM payments FORCE INDEX (by_payment_id) WHERE payment_id IN ({})", PAYMENT, ids)
+            sql!(
+                "SELECT payment_id, {} FROM payments FORCE INDEX (by_payment_id) WHERE payment_id IN ({})",
+                PAYMENT,
+                ids
+            )
         })
     }
 
     /// The orders' payments, and their refunds under lock: the refund of an unknown order has no other row to lock.
     pub(super) fn ask_money_of(&mut self, sns: &[Sn]) -> (Slot<(String, Payment)>, Slot<Refund>) {
-        let payments = |sns| sql!("SELECT payment_id, {} FROM payments FORCE INDEX (by_order) WHERE sn IN ({})", PAYMENT, sns);
-        let refunds = |sns| sql!("SELECT {} FROM refunds FORCE INDEX (by_order) WHERE sn IN ({}) FOR UPDATE", REFUND, sns);
+        let payments =
+            |sns| sql!("SELECT payment_id, {} FROM payments FORCE INDEX (by_order) WHERE sn IN ({})", PAYMENT, sns);
+        let refunds =
+            |sns| sql!("SELECT {} FROM refunds FORCE INDEX (by_order) WHERE sn IN ({}) FOR UPDATE", REFUND, sns);
         (self.ask_for(sns, payments), self.ask_for(sns, refunds))
     }
 
@@ -93,7 +100,9 @@ impl Session<'_> {
         let index = filter.sn.map(|_| "by_order").or(filter.outcome.map(|_| "by_outcome")).unwrap_or("by_time");
         let select = sql!(
             "SELECT {}, paid_ms, id FROM payments FORCE INDEX ({}) WHERE {} ORDER BY paid_ms DESC, id DESC",
-            PAYMENT, Sql::fixed(index), conditions,
+            PAYMENT,
+            Sql::fixed(index),
+            conditions,
         );
         self.page(select, paging).await
     }
@@ -107,7 +116,9 @@ impl Session<'_> {
         let index = filter.sn.map(|_| "by_order").or(filter.state.map(|_| "by_state")).unwrap_or("by_time");
         let select = sql!(
             "SELECT {}, created_ms, id FROM refunds FORCE INDEX ({}) WHERE {} ORDER BY created_ms DESC, id DESC",
-            REFUND, Sql::fixed(index), conditions,
+            REFUND,
+            Sql::fixed(index),
+            conditions,
         );
         self.page(select, paging).await
     }
@@ -117,8 +128,18 @@ impl Session<'_> {
             let PaymentReport { payment_id, amount, currency, provider, trade_no, openid, paid_at } = report;
             sql!(
                 "({},{},{},{},{},{},{},{},{},{},{},{})",
-                id, sn, outcome.word(), reason.map(Word::word), refund_id, payment_id, amount, currency, provider.word(),
-                trade_no, openid, paid_at,
+                id,
+                sn,
+                outcome.word(),
+                reason.map(Word::word),
+                refund_id,
+                payment_id,
+                amount,
+                currency,
+                provider.word(),
+                trade_no,
+                openid,
+                paid_at,
             )
         });
         self.queue_for(values, |rows| sql!("INSERT INTO payments ({}) VALUES {}", PAYMENT, rows));
@@ -128,15 +149,29 @@ impl Session<'_> {
         let values = refunds.map(|r| {
             sql!(
                 "({},{},{},{},{},{},{},{},{},{},{},{},{},{},{})",
-                r.id, r.sn, r.payment_id, r.amount, r.currency, r.reason, r.restock, r.state.word(), r.version,
-                r.provider.word(), r.provider_id, r.created_at, r.completed_at, r.key, r.fingerprint,
+                r.id,
+                r.sn,
+                r.payment_id,
+                r.amount,
+                r.currency,
+                r.reason,
+                r.restock,
+                r.state.word(),
+                r.version,
+                r.provider.word(),
+                r.provider_id,
+                r.created_at,
+                r.completed_at,
+                r.key,
+                r.fingerprint,
             )
         });
         self.queue_for(values, |rows| {
             sql!(
                 "INSERT INTO refunds ({}) VALUES {} ON DUPLICATE KEY UPDATE state = VALUES(state), \
                  version = VALUES(version), provider_id = VALUES(provider_id), completed_ms = VALUES(completed_ms)",
-                REFUND, rows,
+                REFUND,
+                rows,
             )
         });
     }

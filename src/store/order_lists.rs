@@ -17,7 +17,9 @@ impl Session<'_> {
         let lead = if created_to.is_some() { self.number_lead().await? } else { Default::default() };
         let common = all([
             buyer.as_ref().map(|buyer| sql!("o.buyer = {}", buyer)),
-            Some(state.map_or(sql!("o.state + 0 <> {}", code(State::Failed)), |state| sql!("o.state = {}", code(state)))),
+            Some(
+                state.map_or(sql!("o.state + 0 <> {}", code(State::Failed)), |state| sql!("o.state = {}", code(state))),
+            ),
             created_from.map(|from| sql!("o.sn >= {} AND o.created_ms >= {}", Sn::first_at(from), from)),
             created_to.map(|to| sql!("o.sn < {} AND o.created_ms < {}", Sn::first_at(to + lead), to)),
         ]);

@@ -27,7 +27,14 @@ impl Record for Order {
         let stored = row.next::<i64>()?;
         let state = *State::ALL.iter().find(|state| code(**state) == stored).context("no such state")?;
         let item = |(goods_id, sku, name, quantity, unit_price, warehouse, group, restores_limit): StoredItem| Item {
-            goods_id, sku, name, quantity, unit_price, warehouse, group, restores_limit,
+            goods_id,
+            sku,
+            name,
+            quantity,
+            unit_price,
+            warehouse,
+            group,
+            restores_limit,
         };
         let items: Vec<_> = row.json::<Vec<_>>()?.into_iter().map(item).collect();
         let failure: Option<Failure> = row.optional(Columns::json)?;
@@ -66,7 +73,9 @@ impl Record for HistoryEntry {
 impl Session<'_> {
     pub(super) fn ask_orders(&mut self, sns: impl IntoIterator<Item = Sn>, lock: bool) -> Slot<(Sn, Order)> {
         let lock = Sql::fixed(if lock { "FOR UPDATE" } else { "" });
-        self.ask_for(sns, |sns| sql!("SELECT sn, {} FROM orders o FORCE INDEX (PRIMARY) WHERE sn IN ({}) {}", ORDER, sns, lock))
+        self.ask_for(sns, |sns| {
+            sql!("SELECT sn, {} FROM orders o FORCE INDEX (PRIMARY) WHERE sn IN ({}) {}", ORDER, sns, lock)
+        })
     }
 
     pub async fn orders(&mut self, sns: &[Sn]) -> Result<foldhash::HashMap<Sn, Order>> {
@@ -80,7 +89,9 @@ impl Session<'_> {
 
     pub async fn unpaid_among(&mut self, sns: &[Sn]) -> Result<Vec<Sn>> {
         let unpaid = code(State::Unpaid);
-        let found = self.ask_for(sns, |sns| sql!("SELECT sn FROM orders FORCE INDEX (PRIMARY) WHERE sn IN ({}) AND state = {}", sns, unpaid));
+        let found = self.ask_for(sns, |sns| {
+            sql!("SELECT sn FROM orders FORCE INDEX (PRIMARY) WHERE sn IN ({}) AND state = {}", sns, unpaid)
+        });
         self.send().await?.take(found)
     }
 
@@ -89,16 +100,22 @@ impl Session<'_> {
         let select = sql!(
             "SELECT o.sn, buyer, request_key, fingerprint, state = {} FROM order_lines l FORCE INDEX (PRIMARY) \
              STRAIGHT_JOIN orders o ON o.sn = l.sn WHERE goods_id = {} AND l.sn > {} ORDER BY l.sn LIMIT {}",
-            code(State::Unpaid), goods, after, limit,
+            code(State::Unpaid),
+            goods,
+            after,
+            limit,
         );
-        let placed = |((sn, buyer, key, fingerprint), unpaid)| (Placed { sn, buyer, key, fingerprint, goods: vec![goods] }, unpaid);
+        let placed = |((sn, buyer, key, fingerprint), unpaid)| {
+            (Placed { sn, buyer, key, fingerprint, goods: vec![goods] }, unpaid)
+        };
         let mut orders: Vec<_> = self.rows(select).await?.into_iter().map(placed).collect();
         orders.dedup_by_key(|(order, _)| order.sn);
         Ok(orders)
     }
 
     pub async fn history(&mut self, sn: Sn) -> Result<Vec<HistoryEntry>> {
-        self.rows(sql!("SELECT type, actor, reason, amount, at_ms FROM order_history WHERE sn = {} ORDER BY id", sn)).await
+        self.rows(sql!("SELECT type, actor, reason, amount, at_ms FROM order_history WHERE sn = {} ORDER BY id", sn))
+            .await
     }
 
     pub(super) fn insert_orders(&mut self, orders: &[Order]) {
@@ -108,7 +125,18 @@ impl Session<'_> {
             let items = json(&order.items.iter().map(stored_item).collect::<Vec<_>>());
             sql!(
                 "({},{},{},{},{},{},{},{},{},{},{},{})",
-                sn, buyer, key, fingerprint, state, version, items, amount_due, created_at, pay_by, metadata, failure,
+                sn,
+                buyer,
+                key,
+                fingerprint,
+                state,
+                version,
+                items,
+                amount_due,
+                created_at,
+                pay_by,
+                metadata,
+                failure,
             )
         };
         self.queue_for(orders.iter().map(values), |rows| {
@@ -131,10 +159,30 @@ impl Session<'_> {
     /// The orders are locked, so each row here meets its own and none is inserted.
     pub(super) fn update_orders<'o>(&mut self, orders: impl Iterator<Item = &'o Order>) {
         let values = |order: &Order| {
-            let Order { sn, version, amount_due, amount_refunded, paid_at, payment_id, restocked, shop_metadata, trade, .. } = order;
+            let Order {
+                sn,
+                version,
+                amount_due,
+                amount_refunded,
+                paid_at,
+                payment_id,
+                restocked,
+                shop_metadata,
+                trade,
+                ..
+            } = order;
             sql!(
                 "({},'','',{},{},{},{},{},{},{},{},{})",
-                sn, code(order.state), version, amount_due, amount_refunded, paid_at, payment_id, restocked, shop_metadata, trade,
+                sn,
+                code(order.state),
+                version,
+                amount_due,
+                amount_refunded,
+                paid_at,
+                payment_id,
+                restocked,
+                shop_metadata,
+                trade,
             )
         };
         self.queue_for(orders.map(values), |rows| {

@@ -47,7 +47,10 @@ impl Session<'_> {
         let mut room = if turn.is_empty() { 0 } else { EVENTS_PER_TURN };
         let ids = oldest.into_iter().map_while(|(id, count)| (room > 0).then(|| room -= count).map(|()| id));
         let rows = self.ask_for(ids, |ids| {
-            sql!("SELECT id, count, events, projection FROM outbox FORCE INDEX (PRIMARY) WHERE id IN ({}) ORDER BY id", ids)
+            sql!(
+                "SELECT id, count, events, projection FROM outbox FORCE INDEX (PRIMARY) WHERE id IN ({}) ORDER BY id",
+                ids
+            )
         });
         self.send().await?.take(rows)
     }

@@ -31,11 +31,14 @@ impl Store {
         let lock = "SELECT 1 FROM DUAL WHERE GET_LOCK(CONCAT('flashsale ', LEFT(DATABASE(), 50)), 60)";
         ensure!(connection.fetch_optional(lock).await?.is_some(), "another process is still migrating");
         // Every migration can be repeated, so one that was interrupted is forgotten.
-        unless_no_table(connection.execute("DELETE FROM _sqlx_migrations WHERE NOT success").await).map_err(explained)?;
+        unless_no_table(connection.execute("DELETE FROM _sqlx_migrations WHERE NOT success").await)
+            .map_err(explained)?;
         match migrator.set_locking(false).set_ignore_missing(true).run_direct(None, &mut connection, false).await {
             Ok(()) => Ok(()),
             Err(MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _)) => Err(explained(error)),
-            Err(error) => bail!(Misconfigured(format!("FLASHSALE_MYSQL_URL: the schema is not this product's: {error}"))),
+            Err(error) => {
+                bail!(Misconfigured(format!("FLASHSALE_MYSQL_URL: the schema is not this product's: {error}")))
+            }
         }
     }
 }

@@ -92,7 +92,11 @@ impl<'a> Session<'a> {
     }
 
     /// With no values there are no rows, and MySQL is not asked.
-    pub(super) fn ask_for<T>(&mut self, values: impl IntoIterator<Item: Literal>, select: impl FnOnce(Sql) -> Sql) -> Slot<T> {
+    pub(super) fn ask_for<T>(
+        &mut self,
+        values: impl IntoIterator<Item: Literal>,
+        select: impl FnOnce(Sql) -> Sql,
+    ) -> Slot<T> {
         joined(values, ",").map_or(Slot(usize::MAX, PhantomData), |values| self.ask(select(values)))
     }
 

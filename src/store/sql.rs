@@ -13,10 +13,10 @@ use crate::model::{Cursor, Metadata, Sn, Time};
 pub struct Sql(Cow<'static, str>);
 
 macro_rules! sql {
-    ($template:literal $(, $value:expr)* $(,)?) => {
+    ($template:literal $(, $value:expr)* $(,)?) => {{
         // `concat!` keeps the template from capturing a variable unquoted.
         $crate::store::sql::Sql::of(format_args!(concat!($template) $(, $crate::store::sql::Quoted(&$value))*))
-    };
+    }};
 }
 
 impl Sql {

@@ -46,18 +46,31 @@ impl Session<'_> {
     pub fn insert_stock(&mut self, stock: &Stock) {
         let Stock { goods_id, group, version, stocked, .. } = stock;
         let warehouses = json(&stock.warehouses);
-        self.queue(sql!("INSERT INTO stock VALUES ({},{},{},{},0,0,{})", goods_id, group, version, stocked, warehouses));
+        self.queue(sql!(
+            "INSERT INTO stock VALUES ({},{},{},{},0,0,{})",
+            goods_id,
+            group,
+            version,
+            stocked,
+            warehouses
+        ));
     }
 
     /// Writes those rows that are still at the version which was read, in one statement and in the order given.
     pub fn save_stock<'s>(&mut self, rows: impl IntoIterator<Item = &'s Stock>) {
-        let values = |row: &Stock| (row.goods_id, row.version, row.stocked, row.ordered, row.returned, json(&row.warehouses));
+        let values =
+            |row: &Stock| (row.goods_id, row.version, row.stocked, row.ordered, row.returned, json(&row.warehouses));
         match &rows.into_iter().map(values).collect::<Vec<_>>()[..] {
             [] => {}
             [(id, version, stocked, ordered, returned, warehouses)] => self.queue(sql!(
                 "UPDATE stock SET version = version + 1, stocked = {}, ordered = {}, returned = {}, warehouses = {} \
                  WHERE goods_id = {} AND version = {}",
-                stocked, ordered, returned, warehouses, id, version,
+                stocked,
+                ordered,
+                returned,
+                warehouses,
+                id,
+                version,
             )),
             many => self.queue(sql!(
                 "UPDATE JSON_TABLE({}, '$[*]' COLUMNS (id BIGINT PATH '$[0]', version BIGINT PATH '$[1]', \
@@ -82,7 +95,8 @@ impl Session<'_> {
         let select = sql!(
             "SELECT id, warehouse, delta, reason, actor, at_ms, 0, id FROM stock_adjustments \
              WHERE goods_id = {} AND id < {} ORDER BY id DESC",
-            id, paging.cursor.id,
+            id,
+            paging.cursor.id,
         );
         self.page(select, paging).await
     }

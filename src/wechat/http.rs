@@ -21,11 +21,7 @@ pub struct Reply {
 }
 
 pub fn client() -> reqwest::Result<Client> {
-    Client::builder()
-        .user_agent(crate::USER_AGENT)
-        .timeout(DEADLINE)
-        .redirect(redirect::Policy::none())
-        .build()
+    Client::builder().user_agent(crate::USER_AGENT).timeout(DEADLINE).redirect(redirect::Policy::none()).build()
 }
 
 pub async fn send(request: RequestBuilder) -> Result<Reply, Error> {

@@ -1,5 +1,5 @@
 //! The `FLASHSALE_WECHAT_*` settings. Login and payment are each off until configured, and half a
-//! configuration is an error that names what is missing. An empty value counts as unset.
+//! configuration is an error that names what is missing.
 
 use std::num::NonZeroU32;
 
@@ -20,69 +20,61 @@ const MAX_PREFIX_BYTES: usize = 12;
 #[command(next_help_heading = "WeChat")]
 pub struct Settings {
     /// The mini-program's AppID
-    #[arg(long = "wechat-app-id", env = "FLASHSALE_WECHAT_APP_ID")]
+    #[arg(long = "wechat-app-id")]
     app_id: Option<String>,
 
     /// The mini-program's AppSecret; turns WeChat login on
-    #[arg(long = "wechat-app-secret", env = "FLASHSALE_WECHAT_APP_SECRET", hide_env_values = true)]
+    #[arg(long = "wechat-app-secret", hide_env_values = true)]
     app_secret: Option<SecretString>,
 
-    /// A file that holds the AppSecret
-    #[arg(long = "wechat-app-secret-file", env = "FLASHSALE_WECHAT_APP_SECRET_FILE", value_name = "PATH")]
-    app_secret_file: Option<String>,
-
     /// The merchant id; turns WeChat Pay on
-    #[arg(long = "wechat-mch-id", env = "FLASHSALE_WECHAT_MCH_ID")]
+    #[arg(long = "wechat-mch-id")]
     mch_id: Option<String>,
 
     /// The serial number of the merchant's API certificate
-    #[arg(long = "wechat-mch-serial", env = "FLASHSALE_WECHAT_MCH_SERIAL")]
+    #[arg(long = "wechat-mch-serial")]
     mch_serial: Option<String>,
 
     /// That certificate's private key, apiclient_key.pem
-    #[arg(long = "wechat-mch-key-file", env = "FLASHSALE_WECHAT_MCH_KEY_FILE", value_name = "PATH")]
+    #[arg(long = "wechat-mch-key-file")]
     mch_key_file: Option<String>,
 
     /// The APIv3 key of 32 characters, which decrypts payment notifications
-    #[arg(long = "wechat-api-v3-key", env = "FLASHSALE_WECHAT_API_V3_KEY", hide_env_values = true)]
+    #[arg(long = "wechat-api-v3-key", hide_env_values = true)]
     api_v3_key: Option<SecretString>,
 
-    /// A file that holds the APIv3 key
-    #[arg(long = "wechat-api-v3-key-file", env = "FLASHSALE_WECHAT_API_V3_KEY_FILE", value_name = "PATH")]
-    api_v3_key_file: Option<String>,
-
-    /// The WeChat Pay public key (PUB_KEY_ID_…=pub_key.pem), platform certificates, or both, separated by commas
-    #[arg(long = "wechat-platform-keys", env = "FLASHSALE_WECHAT_PLATFORM_KEYS", value_name = "SERIAL=PATH,…")]
+    /// The WeChat Pay public key (PUB_KEY_ID_…=pub_key.pem), platform certificates, or both, as `SERIAL=PATH,…`
+    #[arg(long = "wechat-platform-keys")]
     platform_keys: Option<String>,
 
     /// The public HTTPS address at which WeChat reaches this shop's payment notification route
-    #[arg(long = "wechat-notify-url", env = "FLASHSALE_WECHAT_NOTIFY_URL")]
+    #[arg(long = "wechat-notify-url")]
     notify_url: Option<String>,
 
     /// The AppID of the shop's iOS or Android app, if buyers pay there
-    #[arg(long = "wechat-native-app-id", env = "FLASHSALE_WECHAT_NATIVE_APP_ID")]
+    #[arg(long = "wechat-native-app-id")]
     native_app_id: Option<String>,
 
     /// Goes before trade and refund numbers, to keep apart deployments that share a merchant id
-    #[arg(long = "wechat-trade-prefix", env = "FLASHSALE_WECHAT_TRADE_PREFIX")]
+    #[arg(long = "wechat-trade-prefix")]
     trade_prefix: Option<String>,
 
     /// How many processes share WeChat's rate limits; each keeps to an equal part
-    #[arg(long = "wechat-processes", env = "FLASHSALE_WECHAT_PROCESSES", default_value = "1", value_name = "COUNT")]
+    #[arg(long = "wechat-processes", default_value = "1")]
     wechat_processes: NonZeroU32,
 
     /// Where WeChat's login API is
-    #[arg(long = "wechat-login-url", env = "FLASHSALE_WECHAT_LOGIN_URL", default_value = "https://api.weixin.qq.com")]
+    #[arg(long = "wechat-login-url", default_value = "https://api.weixin.qq.com")]
     login_url: String,
 
     /// Where the WeChat Pay API is
-    #[arg(long = "wechat-pay-url", env = "FLASHSALE_WECHAT_PAY_URL", default_value = "https://api.mch.weixin.qq.com")]
+    #[arg(long = "wechat-pay-url", default_value = "https://api.mch.weixin.qq.com")]
     pay_url: String,
 }
 
 impl Settings {
     pub fn login(&self) -> Result<Option<Login>> {
-        match (given(&self.app_id), secret("APP_SECRET", &self.app_secret, &self.app_secret_file)?) {
+        match (given(&self.app_id), self.app_secret.clone()) {
             (Some(app_id), Some(secret)) => {
                 let base = check("LOGIN_URL", base_url(&self.login_url))?;
                 Login::new(&base, check("APP_ID", identifier(app_id))?, secret, self.wechat_processes).map(Some)
@@ -97,12 +89,11 @@ impl Settings {
     }
 
     pub fn pay(&self) -> Result<Option<Pay>> {
-        let api_v3_key = secret("API_V3_KEY", &self.api_v3_key, &self.api_v3_key_file)?;
         let required = [
             ("MCH_ID", given(&self.mch_id)),
             ("MCH_SERIAL", given(&self.mch_serial)),
             ("MCH_KEY_FILE", given(&self.mch_key_file)),
-            ("API_V3_KEY", api_v3_key.as_ref().map(ExposeSecret::expose_secret)),
+            ("API_V3_KEY", self.api_v3_key.as_ref().map(ExposeSecret::expose_secret)),
             ("PLATFORM_KEYS", given(&self.platform_keys)),
             ("NOTIFY_URL", given(&self.notify_url)),
         ];
@@ -158,19 +149,6 @@ fn read(path: &str) -> Result<Vec<u8>> {
     // Not echoed, since this is a key pasted where its path belongs.
     ensure!(!path.contains("-----BEGIN"), "give the path of a file, not its contents");
     std::fs::read(path).with_context(|| format!("cannot read {path}"))
-}
-
-fn secret(name: &str, value: &Option<SecretString>, file: &Option<String>) -> Result<Option<SecretString>> {
-    let from_file = |path| {
-        let text = String::from_utf8(read(path)?)?;
-        ensure!(!text.trim().is_empty(), "{path} is empty");
-        Ok(Some(text.trim().into()))
-    };
-    match (value.clone().filter(|value| !value.expose_secret().is_empty()), given(file)) {
-        (Some(_), Some(_)) => bail!("set {0} or {0}_FILE, not both", variable(name)),
-        (None, Some(path)) => check(&format!("{name}_FILE"), from_file(path)),
-        (value, None) => Ok(value),
-    }
 }
 
 /// These go into URLs and headers unescaped.

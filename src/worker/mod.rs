@@ -24,6 +24,8 @@ pub fn start(shop: &'static Shop, tasks: &Tasks) {
     tasks.repeat("pruner", ms(5000), || shop.prune());
     tasks.repeat("gauges", ms(2000), move || async move { gauges::set(&shop.status().await) });
     let first: &AtomicBool = Box::leak(Box::new(AtomicBool::new(true)));
-    tasks.repeat("search index", ms(1000), move || shop.fill_index(first.load(Relaxed)).map_ok(|()| first.store(false, Relaxed)));
+    tasks.repeat("search index", ms(1000), move || {
+        shop.fill_index(first.load(Relaxed)).map_ok(|()| first.store(false, Relaxed))
+    });
     lanes::start(shop, tasks);
 }

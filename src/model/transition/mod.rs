@@ -19,8 +19,8 @@ use utoipa::ToSchema;
 
 use super::goods::given;
 use super::{
-    Actor, Changes, Deployment, Error, EventType, HistoryEntry, Metadata, Order, Payment, PaymentReport, RecordId, Refund,
-    RefundRequest, RequestKey, Result, Sn, Time,
+    Actor, Changes, Deployment, Error, EventType, HistoryEntry, Metadata, Order, Payment, PaymentReport, RecordId,
+    Refund, RefundRequest, RequestKey, Result, Sn, Time,
 };
 
 #[derive(Clone, Debug)]

@@ -80,7 +80,8 @@ impl Step<'_> {
     /// Commits to following the trade before WeChat hears of it, so that no payment can go unnoticed.
     pub(super) fn begin_trade(&mut self, payer: &str) -> Result<Order> {
         let mut order = self.order()?;
-        let pay_by = order.pay_by.filter(|_| order.state == State::Unpaid).ok_or(Error::illegal(order.state, "paid"))?;
+        let pay_by =
+            order.pay_by.filter(|_| order.state == State::Unpaid).ok_or(Error::illegal(order.state, "paid"))?;
         if pay_by <= self.now {
             return Err(Error::new(Code::PaymentExpired, "the time to pay for this order is over"));
         }
@@ -89,7 +90,10 @@ impl Step<'_> {
             Some(_) => return Err(payment_begun()),
             None => {
                 let follow = Delivery::new(DeliveryKind::Trade, order.sn, "", self.now);
-                self.books.changes.deliveries.push(Delivery { next: pay_by.min(self.now + self.rules.trade_check), ..follow });
+                self.books
+                    .changes
+                    .deliveries
+                    .push(Delivery { next: pay_by.min(self.now + self.rules.trade_check), ..follow });
                 self.save(&order);
             }
         }

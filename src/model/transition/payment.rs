@@ -2,8 +2,8 @@
 
 use super::Step;
 use crate::model::{
-    Code, Delivery, DeliveryKind, Error, EventType, Misfit, Move, Order, Payment, PaymentOutcome, PaymentReport, Provider,
-    RecordId, Refund, RefundRequest, RefundState, RequestKey, Result, State, Time, Word, fingerprint, limits,
+    Code, Delivery, DeliveryKind, Error, EventType, Misfit, Move, Order, Payment, PaymentOutcome, PaymentReport,
+    Provider, RecordId, Refund, RefundRequest, RefundState, RequestKey, Result, State, Time, Word, fingerprint, limits,
 };
 
 impl Step<'_> {
@@ -47,9 +47,11 @@ impl Step<'_> {
             return Ok(first);
         }
         let payment = order.payment_id.as_ref().and_then(|id| self.books.payments.get(id));
-        let paid = &payment.filter(|_| order.state == State::Paid).ok_or(Error::illegal(order.state, "refunded"))?.report;
+        let paid =
+            &payment.filter(|_| order.state == State::Paid).ok_or(Error::illegal(order.state, "refunded"))?.report;
         let left = paid.amount - order.amount_refunded;
-        let amount = request.amount.map_or(Ok(left), |amount| limits::within("amount", amount, 1..=limits::MAX_SAFE))?;
+        let amount =
+            request.amount.map_or(Ok(left), |amount| limits::within("amount", amount, 1..=limits::MAX_SAFE))?;
         if amount > left {
             let error = Error::new(Code::RefundTooLarge, format!("only {left} of this paid order is left to refund"));
             return Err(Error { field: Some("amount".into()), state: Some(order.state), ..error });
@@ -73,7 +75,12 @@ impl Step<'_> {
     }
 
     /// A repeat is known by its key or, since there can be only one, as the refund that emptied the order.
-    fn repeated_refund(&self, order: &Order, request: &RefundRequest, key: &Option<RequestKey>) -> Result<Option<Refund>> {
+    fn repeated_refund(
+        &self,
+        order: &Order,
+        request: &RefundRequest,
+        key: &Option<RequestKey>,
+    ) -> Result<Option<Refund>> {
         let same = |refund: &&Refund| refund.fingerprint == fingerprint(request);
         if let Some(first) = self.refunds_of(order).find(|refund| key.is_some() && refund.key == *key) {
             return Some(first).filter(same).cloned().map(Some).ok_or_else(Error::key_reused);

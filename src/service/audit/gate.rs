@@ -84,7 +84,8 @@ impl<'a> Look<'a> {
         // A batch that is stored but not yet projected still has its holds.
         let current = gate.version == version && gate.locked == locked || gate.version < version && held > 0;
         self.findings.unless(current && [gate.stocked, gate.returned] == [stocked, returned], "gate_totals", || {
-            let [redis, mysql] = [[gate.stocked, gate.returned, gate.locked, gate.version], [stocked, returned, locked, version]];
+            let [redis, mysql] =
+                [[gate.stocked, gate.returned, gate.locked, gate.version], [stocked, returned, locked, version]];
             format!("goods {id} have {redis:?} stocked, returned, locked and version in Redis, but {mysql:?} in MySQL")
         });
         self.findings.unless((ordered..=ordered + held).contains(&gate.admitted), "gate_admitted", || {
@@ -113,7 +114,8 @@ impl<'a> Look<'a> {
         loop {
             let (next, buyers) = self.gate.scan_buyers(group, cursor).await?;
             let names: Vec<_> = buyers.iter().map(|(buyer, _)| &**buyer).collect();
-            let stored: HashSet<_> = self.mysql.buyers(group, &names).await?.into_iter().map(|((_, buyer), _)| buyer).collect();
+            let stored: HashSet<_> =
+                self.mysql.buyers(group, &names).await?.into_iter().map(|((_, buyer), _)| buyer).collect();
             for (buyer, count) in buyers.iter().filter(|(buyer, _)| !stored.contains(buyer)) {
                 self.compare_buyer(group, buyer, BuyerTotals::default(), *count);
             }
@@ -124,7 +126,13 @@ impl<'a> Look<'a> {
         }
     }
 
-    fn compare_buyer(&mut self, group: GroupId, buyer: &str, BuyerTotals { ordered, returned, .. }: BuyerTotals, gate: BuyerCount) {
+    fn compare_buyer(
+        &mut self,
+        group: GroupId,
+        buyer: &str,
+        BuyerTotals { ordered, returned, .. }: BuyerTotals,
+        gate: BuyerCount,
+    ) {
         let explained = gate.admitted == ordered || gate.admitted > ordered && self.busy_groups.contains(&group);
         self.findings.unless(explained && gate.returned == returned, "gate_buyer", || {
             let [redis, mysql] = [[gate.admitted, gate.returned], [ordered, returned]];

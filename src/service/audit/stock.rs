@@ -47,9 +47,12 @@ fn compare(stock: &Stock, ledgers: &[Ledger], findings: &mut Findings) {
     }
     for (name, (said, counted)) in warehouses {
         let [said, counted] = [said, counted].map(|units| [units.available, units.locked, units.sold]);
-        findings.unless(counted[0] >= 0, "oversold", || format!("goods {id} in {name} are oversold by {}", -counted[0]));
+        findings
+            .unless(counted[0] >= 0, "oversold", || format!("goods {id} in {name} are oversold by {}", -counted[0]));
         findings.unless(said == counted, "warehouse", || {
-            format!("goods {id} in {name} have {said:?} available, locked and sold, but their ledgers add up to {counted:?}")
+            format!(
+                "goods {id} in {name} have {said:?} available, locked and sold, but their ledgers add up to {counted:?}"
+            )
         });
     }
 }

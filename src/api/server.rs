@@ -1,0 +1,116 @@
+//! A port: it accepts connections up to a limit, and lets none take long to send its request.
+
+use std::convert::Infallible;
+use std::net::SocketAddr;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use axum::Router;
+use axum::response::IntoResponse;
+use futures_util::future::{Either, ready};
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+use tower_service::Service;
+
+use super::problem::{PROBLEM_JSON, Problem};
+use crate::model::{Code, Error};
+use crate::runtime::Tasks;
+
+const MAX_HEADER_BYTES: usize = 16 * 1024;
+/// A head that does not even fit here is refused by hyper, without a body.
+const BUFFER_BYTES: usize = 2 * MAX_HEADER_BYTES;
+/// A crowd connects all at once. The system may allow less.
+const BACKLOG: u32 = 8192;
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub connections: usize,
+    pub request_timeout: Duration,
+}
+
+pub struct Port {
+    pub address: SocketAddr,
+    listener: TcpListener,
+}
+
+/// A port answers from the start, and gets its real routes once the servers have been reached.
+pub struct Switch {
+    starting: Router,
+    pub ready: OnceLock<Router>,
+}
+
+impl Port {
+    pub fn bind(setting: &str, address: SocketAddr) -> Result<Self> {
+        let listen = || {
+            let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+            socket.set_reuseaddr(true)?;
+            socket.bind(address)?;
+            socket.listen(BACKLOG)
+        };
+        let listener = listen().with_context(|| format!("{setting}: cannot listen on {address}"))?;
+        Ok(Self { address: listener.local_addr()?, listener })
+    }
+
+    pub fn serve(self, starting: Router, limits: Limits, tasks: &Tasks) -> &'static Switch {
+        let starting = starting.fallback(async || Error::unavailable("the server is starting"));
+        let switch: &Switch = Box::leak(Box::new(Switch { starting, ready: OnceLock::new() }));
+        let (places, spawner) = (Arc::new(Semaphore::new(limits.connections)), tasks.clone());
+        tasks.spawn_draining("listener", async move {
+            loop {
+                let accepted = tokio::select! {
+                    accepted = self.listener.accept() => accepted,
+                    () = spawner.stopped() => return Ok(()),
+                };
+                match accepted.map(|(stream, _)| (stream, places.clone().try_acquire_owned())) {
+                    Ok((stream, Ok(place))) => spawner.spawn_brief(async move |stop| {
+                        converse(stream, switch, limits, stop).await;
+                        drop(place);
+                    }),
+                    Ok((stream, Err(_))) => drop(tokio::spawn(turn_away(stream))),
+                    // Out of file descriptors, most likely, which closing connections will cure.
+                    Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
+                }
+            }
+        });
+        switch
+    }
+}
+
+async fn converse(stream: TcpStream, switch: &'static Switch, limits: Limits, stop: CancellationToken) {
+    let _ = stream.set_nodelay(true);
+    let service = service_fn(|request: hyper::Request<Incoming>| {
+        let header_bytes =
+            request.headers().iter().map(|(name, value)| name.as_str().len() + value.len()).sum::<usize>();
+        if header_bytes > MAX_HEADER_BYTES {
+            let refusal = Error::new(Code::HeadersTooLarge, "the headers are over 16 KiB");
+            return Either::Left(ready(Ok::<_, Infallible>(refusal.into_response())));
+        }
+        Either::Right(switch.ready.get().unwrap_or(&switch.starting).clone().call(request))
+    });
+    let connection = (http1::Builder::new().timer(TokioTimer::new()).header_read_timeout(limits.request_timeout))
+        .max_buf_size(BUFFER_BYTES)
+        .serve_connection(TokioIo::new(stream), service);
+    tokio::pin!(connection);
+    if stop.run_until_cancelled(connection.as_mut()).await.is_none() {
+        connection.as_mut().graceful_shutdown();
+        let _ = connection.await;
+    }
+}
+
+async fn turn_away(mut stream: TcpStream) {
+    let body = Problem::of(&Error::unavailable("too many connections")).json();
+    let head = format!(
+        "HTTP/1.1 503 Service Unavailable\r\ncontent-type: {PROBLEM_JSON}\r\nretry-after: 1\r\nconnection: close"
+    );
+    let answer = format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len());
+    // Closing with the request unread would reset the connection, and the answer would be lost.
+    let _ = tokio::time::timeout(Duration::from_millis(100), stream.read(&mut [0; 2048])).await;
+    let _ = stream.write_all(answer.as_bytes()).await;
+}

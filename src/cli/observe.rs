@@ -1,0 +1,34 @@
+//! Sets up the log and the metrics of a process.
+
+use std::io::{IsTerminal, stderr};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use metrics_exporter_prometheus::{Matcher, PrometheusBuilder, PrometheusHandle};
+use tracing_subscriber::EnvFilter;
+
+use super::settings::{LogFormat, LogSettings};
+use crate::runtime::Tasks;
+
+const SECONDS: [f64; 14] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0];
+const SIZES: [f64; 9] = [1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 2000.0, 5000.0];
+
+pub fn logs(settings: &LogSettings) -> Result<()> {
+    let filter = EnvFilter::builder().parse(format!("error,{}", settings.log)).context("FLASHSALE_LOG")?;
+    let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr).with_target(false);
+    match settings.log_format {
+        LogFormat::Text => log.with_ansi(stderr().is_terminal()).init(),
+        LogFormat::Json => log.json().flatten_event(true).init(),
+    }
+    Ok(())
+}
+
+pub fn metrics(tasks: &Tasks) -> Result<PrometheusHandle> {
+    let sizes = Matcher::Suffix("_size".into());
+    let handle =
+        PrometheusBuilder::new().set_buckets(&SECONDS)?.set_buckets_for_metric(sizes, &SIZES)?.install_recorder()?;
+    // Until this runs, every sample of a histogram is kept.
+    let samples = handle.clone();
+    tasks.repeat("metrics", Duration::from_secs(1), move || std::future::ready(samples.run_upkeep()));
+    Ok(handle)
+}
