@@ -135,8 +135,7 @@ async fn add_partition(shop: &Shop) {
 async fn lose_replies(shop: &Shop, server: Server) {
     let link = server.of(shop).proxy();
     let request = match server {
-        // With its command byte, so as not to match READ COMMITTED.
-        Server::MySql => "\x03COMMIT",
+        Server::MySql => "COMMIT;",
         Server::Redis => "EVAL",
         Server::Kafka => "deployment",
     };

@@ -93,7 +93,7 @@ async fn a_cancel_whose_commit_went_unanswered_binds_buyers_once_it_is_repeated(
     let (goods, ann) = (shop.goods(json!({"stock": 1})).await, shop.buyer("ann"));
     let sn = ann.bought(goods).await;
 
-    shop.mysql.proxy().lose_reply_to("\x03COMMIT");
+    shop.mysql.proxy().lose_reply_to("COMMIT;");
     assert_eq!(ann.cancel(&sn).insist().await.ok()["order"]["state"], "cancelled");
     assert_eq!(shop.mysql.proxy().lost_replies(), 1);
 
