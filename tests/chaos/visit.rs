@@ -124,7 +124,10 @@ impl<'a> Visitor<'a> {
     }
 
     fn cancelled(&mut self, sn: Sn, exchange: Exchange) -> Option<()> {
-        if exchange.reply.code() != "illegal_transition" {
+        if exchange.reply.code() == "illegal_transition" {
+            let state = exchange.reply["state"].as_str().and_then(State::named).expect("the refusal names a state");
+            self.note(exchange.span, Answer::State(sn, state));
+        } else {
             self.visit.gave_back = Some(exchange.span);
             self.saw(sn, exchange)?;
         }

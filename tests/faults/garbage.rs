@@ -146,3 +146,23 @@ async fn an_operator_lists_filters_resends_and_discards_dead_letters() {
     dead_letters(&shop, 2).await;
     shop.balanced().await;
 }
+
+/// Were it too large for its row or its event, it would be retried for ever, ahead of all other orders.
+#[tokio::test]
+async fn the_largest_order_that_the_gate_admits_is_stored_and_announced() {
+    let shop = Shop::start().await;
+    let noise = |chars| (0..chars).map(|_| fastrand::char('\u{20000}'..'\u{2a000}')).collect::<String>();
+    let mut lines = Vec::new();
+    for _ in 0..20 {
+        let stock: Value = (0..100).map(|_| (noise(64), 1)).collect();
+        let fields = json!({"name": noise(200), "sku": noise(64), "stock": stock, "limit_per_buyer": null});
+        lines.push((shop.goods(fields).await, 100));
+    }
+    let ann = shop.buyer("ann");
+
+    let sn = ann.order(items(&lines)).await.accepted();
+
+    assert_eq!(ann.stored(&sn).await["items"].as_array().unwrap().len(), 2000);
+    ann.cancel(&sn).await.ok();
+    balanced_and_announced(&shop).await;
+}

@@ -108,3 +108,19 @@ async fn requests_do_not_pile_up_behind_a_hung_redis() {
     shop.buyer("ann").bought(goods).await;
     shop.balanced().await;
 }
+
+#[tokio::test]
+async fn buyers_beyond_what_the_api_can_hold_are_told_to_come_back() {
+    let shop = Shop::with(&[Serve]).proxies().set("MAX_CONNECTIONS", "20").start().await;
+    let goods = shop.goods(json!({"stock": 1000})).await;
+
+    shop.redis.proxy().delay(Duration::from_millis(200));
+    let replies = join_all((0..200).map(|n| shop.buyer(&format!("buyer-{n}")).buy(goods).into_future())).await;
+    shop.redis.proxy().restore();
+
+    let (accepted, turned_away): (Vec<_>, Vec<_>) = replies.into_iter().partition(|reply| reply.status == 202);
+    assert!(!accepted.is_empty() && !turned_away.is_empty(), "{} were accepted", accepted.len());
+    turned_away.into_iter().for_each(|reply| drop(reply.refused(503, "unavailable")));
+    shop.balanced().await;
+    assert_eq!(shop.stock(goods).await[1], accepted.len() as i64);
+}

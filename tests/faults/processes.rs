@@ -38,8 +38,8 @@ async fn catch_a_consumer_in_mid_batch(shop: &Shop, goods: i64) -> MySqlConnecti
     let mut lock = shop.db().await;
     let hold = format!("BEGIN; SELECT 1 FROM stock WHERE goods_id = {goods} FOR UPDATE");
     sqlx::raw_sql(AssertSqlSafe(hold)).execute(&mut lock).await.unwrap();
-    let waiting =
-        "SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE 'UPDATE stock%'";
+    let waiting = "SELECT COUNT(*) FROM information_schema.processlist
+                   WHERE db = DATABASE() AND id <> CONNECTION_ID() AND info LIKE 'SELECT%FROM stock%FOR UPDATE%'";
     eventually("a consumer waits for the stock row", async || shop.number(waiting).await > 0).await;
     lock
 }
