@@ -13,7 +13,7 @@ async fn start_up_waits_for(shop: ShopBuilder, servers: &[Server]) {
         let meanwhile = async {
             let node = shop.spawn(Serve, &[]);
             let is_waiting =
-                async || node.log().to_lowercase().contains(&format!("waiting for {server:?}").to_lowercase());
+                async || node.log().to_lowercase().contains(&format!("{server:?} is down").to_lowercase());
             eventually("the process says what it waits for", is_waiting).await;
             node.admin_port().get("/healthz").await.expect(200);
             node.admin_port().get("/readyz").await.expect(503);
