@@ -8,6 +8,8 @@ mod opensearch;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use flashsale::model::Goods;
+
 use self::opensearch::OpenSearch;
 use crate::support::*;
 
@@ -27,10 +29,10 @@ impl Catalogue {
         Self { shop: Shop::with(&[Serve]).set("SEARCH_URL", &server.url).start().await, server: Some(server) }
     }
 
-    /// Waits until a search gives goods of these names. With a search server, MySQL could not have given them.
+    /// Waits until a search gives goods of these names, from the search server if there is one.
     async fn finds(&self, query: &[(&str, &str)], expected: &[&str]) {
-        if self.server.is_some() {
-            blind_mysql(self).await;
+        if let Some((_, q)) = query.iter().find(|(name, _)| *name == "q" && self.server.is_some()) {
+            mislead_mysql(self, q).await;
         }
         finds(self, query, expected).await;
     }
@@ -44,9 +46,9 @@ impl Deref for Catalogue {
     }
 }
 
-/// Leaves MySQL no words to search in, until the goods are edited.
-async fn blind_mysql(shop: &Shop) {
-    shop.execute("UPDATE goods SET words = ''").await;
+/// Makes MySQL find all goods for `q`. Any that a search then leaves out, the search server has left out.
+async fn mislead_mysql(shop: &Shop, q: &str) {
+    sqlx::query("UPDATE goods SET words = ?").bind(Goods::fold(q)).execute(&mut shop.db().await).await.unwrap();
 }
 
 async fn search(shop: &Shop, query: &[(&str, &str)]) -> Vec<Value> {

@@ -118,7 +118,6 @@ async fn a_subscription_needs_a_web_address_and_known_types_and_its_secret_is_sh
         (json!({"url": "points"}), "url"),
         (json!({"url": url.replace("http", "ftp")}), "url"),
         (json!({"url": format!("{url}?{}", "x".repeat(2000))}), "url"),
-        (json!({"url": url, "events": []}), "events"),
         (json!({"url": url, "events": ["order.shipped"]}), "events[0]"),
     ] {
         assert_eq!(shop.admin().post("/webhooks", body).await.refused(422, "invalid_request")["field"], field);

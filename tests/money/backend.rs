@@ -5,7 +5,7 @@ use reqwest::Method;
 use super::*;
 
 #[tokio::test]
-async fn the_service_token_opens_its_five_routes_and_no_other() {
+async fn the_service_token_opens_the_backends_routes_and_no_other() {
     let (shop, goods, sn) = unpaid_order().await;
     let reference = shop.node(Api).admin_port().get("/openapi.json").await.ok();
     let mut open = BTreeSet::new();
@@ -25,7 +25,9 @@ async fn the_service_token_opens_its_five_routes_and_no_other() {
     }
 
     let expected = [
+        "GET /orders",
         "GET /orders/{sn}",
+        "GET /payments",
         "GET /refunds",
         "PATCH /orders/{sn}",
         "POST /orders/{sn}/payments",
@@ -108,5 +110,21 @@ async fn a_bad_field_is_named_and_changes_nothing() {
 
     assert_eq!(order(&shop, &sn).await, before);
     assert_eq!(listed(&shop, "/payments", &["payment_id"]).await, json!([["first"]]));
+    shop.balanced().await;
+}
+
+#[tokio::test]
+async fn ids_and_reasons_come_back_with_every_character() {
+    let (shop, _, sn) = unpaid_order().await;
+    let odd = "O'Brien \"{}\" \\ \0 \u{1a} %_?;\r\n退款🍵\\";
+
+    let payment = pay(&shop, &sn, odd, 100).await.ok();
+    let due = refund(&shop, &sn, json!({"reason": odd})).await.expect(201);
+    confirm(&shop, &due["id"], odd).await.ok();
+
+    assert_eq!(pay(&shop, &sn, odd, 100).await.ok(), payment);
+    assert_eq!(pay(&shop, &sn, &odd.to_uppercase(), 100).await.ok()["reason"], "already_paid");
+    let kept = listed(&shop, "/refunds?state=completed", &["payment_id", "reason", "provider_id"]).await;
+    assert_eq!(kept, json!([[odd, odd, odd]]));
     shop.balanced().await;
 }

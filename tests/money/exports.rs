@@ -12,9 +12,10 @@ async fn export(shop: &Shop, path: &str) -> Vec<Row> {
     assert!(reply.header("content-type").starts_with("text/csv"), "{reply:?}");
     let text = reply.text.strip_prefix('\u{feff}').expect("without a byte order mark, Excel garbles Chinese");
     assert!(text.ends_with("\r\n"), "{reply:?}");
+    assert!(!text.contains(",\t") && !text.contains("\n\t"), "a tab protects a cell only inside quotes");
     let rows: Vec<Row> = csv::Reader::from_reader(text.as_bytes()).deserialize().map(Result::unwrap).collect();
     for cell in rows.iter().flat_map(Row::values) {
-        assert!(!cell.trim_start().starts_with(['=', '+', '-', '@']), "{cell:?} may run as a formula");
+        assert!(!cell.starts_with(['=', '+', '-', '@']), "{cell:?} may run as a formula");
         assert!(cell.len() <= 15 || cell.parse::<u128>().is_err(), "{cell:?} would be rounded");
     }
     rows

@@ -39,7 +39,7 @@ async fn searches_that_all_differ_and_are_stuck_in_mysql_leave_it_free_for_the_s
     shop.execute(&format!(
         "RENAME TABLE goods TO real_goods;
          CREATE FUNCTION stuck() RETURNS INT NO SQL RETURN GET_LOCK('{0}', 100) + RELEASE_LOCK('{0}');
-         CREATE VIEW goods AS SELECT id, group_id, approved, paused, starts_ms, ends_ms, limit_group, brand, category,
+         CREATE VIEW goods AS SELECT id, approved, paused, starts_ms, ends_ms, limit_group, brand, category,
              IF(stuck(), words, words) AS words, doc FROM real_goods",
         shop.namespace
     ))
@@ -49,6 +49,8 @@ async fn searches_that_all_differ_and_are_stuck_in_mysql_leave_it_free_for_the_s
     let stuck = "SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND state = 'User lock'";
     let sale = async {
         eventually("searches are stuck", async || shop.number(stuck).await > 0).await;
+        let refused = [("outcome", "unavailable")];
+        eventually("some are refused", async || shop.node(Api).metric("requests_total", &refused).await > 0.0).await;
         shop.crowd(goods, 199).await.all_stored(&shop).await;
         let connections = shop.number(stuck).await;
         drop(db);

@@ -17,16 +17,17 @@ impl Linked {
         Self { shop, link, server }
     }
 
-    fn index(&self, path: &str) -> String {
-        format!("/{}-flashsale-goods{path}", self.namespace)
+    async fn index(&self, path: &str) -> String {
+        let epoch = self.column("SELECT epoch FROM deployment").await.remove(0);
+        format!("/flashsale-{}-goods-{epoch}{path}", self.namespace)
     }
 
     async fn indexed(&self) -> Value {
-        self.server.client().get(&self.index("/_count")).await["count"].clone()
+        self.server.client().get(&self.index("-read/_count").await).await["count"].clone()
     }
 
     async fn document(&self, goods: i64) -> Value {
-        self.server.client().get(&self.index(&format!("/_doc/{goods}"))).await.json
+        self.server.client().get(&self.index(&format!("/_doc/{goods}")).await).await.json
     }
 
     async fn dead_letters(&self) -> Vec<Value> {
@@ -63,14 +64,11 @@ async fn the_index_is_filled_from_existing_goods_and_again_after_it_was_deleted(
 
     eventually_eq(async || shop.indexed().await, 600).await;
     shop.in_step().await;
-    let aliases = shop.server.client().get(&shop.index("/_alias")).await.ok();
-    let names: Vec<_> = aliases.as_object().unwrap().keys().collect();
-    assert_eq!(names.len(), 1);
-    shop.server.client().delete(&format!("/{}", names[0])).await.ok();
+    shop.server.client().delete(&shop.index("").await).await.ok();
     shop.goods(json!({"name": "Coffee"})).await;
 
     eventually_eq(async || shop.indexed().await, 601).await;
-    blind_mysql(&shop).await;
+    mislead_mysql(&shop, "第0号").await;
     finds(&shop, &[("q", "第0号")], &["Tea 第0号"]).await;
     shop.balanced().await;
 }
@@ -99,8 +97,8 @@ async fn a_late_or_repeated_update_brings_back_neither_an_old_name_nor_withdrawn
     assert_eq!(shop.dead_letters().await, [] as [Value; 0]);
     assert_eq!([shop.document(renamed).await, shop.document(withdrawn).await], newest);
     assert_eq!([&newest[0]["_version"], &newest[1]["_version"]], [3, 3]);
-    blind_mysql(&shop).await;
     finds(&shop, &[("q", "coffee")], &["Coffee"]).await;
+    mislead_mysql(&shop, "oolong").await;
     finds(&shop, &[("q", "oolong")], &[]).await;
     shop.balanced().await;
 }
@@ -116,8 +114,9 @@ async fn an_index_that_is_behind_shows_neither_withdrawn_goods_nor_an_old_price(
     shop.edit(repriced, json!({"price": 5})).await;
     shop.restock(repriced, -3).await;
     shop.edit(withdrawn, json!({"approved": false})).await;
+    // Only MySQL would find this one.
+    shop.goods(json!({})).await;
 
-    blind_mysql(&shop).await;
     let summary = |goods: &Value| json!([goods["id"], goods["price"], goods["available"]]);
     let found = async || search(&shop, &[("q", "tea")]).await.iter().map(summary).collect::<Value>();
     eventually_eq(found, json!([[repriced, 5, 7]])).await;
@@ -138,7 +137,27 @@ async fn mysql_answers_while_the_server_is_down_and_the_server_once_it_is_back()
 
     shop.link.restore();
     shop.admin().post("/dead-letters/resend", json!({})).await.expect(202);
-    blind_mysql(&shop).await;
-    finds(&shop, &[("q", "a")], &["Black tea", "Green tea"]).await;
+    mislead_mysql(&shop, "black").await;
+    finds(&shop, &[("q", "black")], &["Black tea"]).await;
+    shop.balanced().await;
+}
+
+#[tokio::test]
+#[ignore = "slow: needs OpenSearch"]
+async fn the_index_catches_up_with_edits_that_were_made_while_no_search_server_was_set() {
+    let shop = Linked::start(&[Serve]).await;
+    let goods = shop.goods(json!({})).await;
+    eventually_eq(async || shop.indexed().await, 1).await;
+    shop.node(Serve).stop().await;
+    let without = shop.spawn(Serve, &[("SEARCH_URL", "")]);
+    without.ready().await;
+    shop.edit(goods, json!({"name": "Coffee"})).await;
+    shop.in_step().await;
+    without.stop().await;
+
+    shop.add(Serve).await;
+
+    eventually_eq(async || shop.document(goods).await["_version"].clone(), 2).await;
+    finds(&shop, &[("q", "coffee")], &["Coffee"]).await;
     shop.balanced().await;
 }

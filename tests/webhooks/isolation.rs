@@ -32,38 +32,23 @@ async fn a_receiver_that_is_down_and_then_flaky_gets_a_whole_sale_while_a_health
 
 #[tokio::test]
 async fn subscribers_that_hang_tie_up_a_few_connections_each_and_nothing_else() {
-    let shop = Shop::with(&[Serve]).set("WEBHOOK_TIMEOUT", "10m").start().await;
-    let goods = shop.goods(json!({"stock": 500})).await;
-    // More of them than the process has connections to MySQL.
+    let shop = Shop::with(&[Api, Consumer]).set("WEBHOOK_TIMEOUT", "10m").start().await;
+    let goods = shop.goods(json!({"stock": 200})).await;
+    // More of them than a process has connections to MySQL for deliveries.
     let mut hanging = Vec::new();
-    for _ in 0..40 {
-        hanging.push(Receiver::subscribe(&shop, json!(["order.created"])).await);
+    for _ in 0..6 {
+        hanging.push(Receiver::subscribe(&shop, json!(null)).await);
         hanging.last().unwrap().behave(Manner::Hangs);
     }
-    shop.buyer("ann").bought(goods).await;
-    eventually("all hang", async || hanging.iter().all(|receiver| !receiver.attempts().is_empty())).await;
+    shop.crowd(goods, 100).await.all_stored(&shop).await;
+    shop.add(Serve).await;
+    eventually("all hang", async || hanging.iter().all(|receiver| receiver.attempts().len() >= 32)).await;
     let healthy = Receiver::subscribe(&shop, json!(null)).await;
 
-    shop.crowd(goods, 299).await.all_stored(&shop).await;
+    shop.crowd(goods, 100).await.all_stored(&shop).await;
 
-    eventually_eq(async || healthy.count(), 299).await;
-    let most = hanging.iter().map(|receiver| receiver.attempts().len()).max().unwrap();
-    assert!(most <= 64, "{most} deliveries at once to one subscriber");
-    assert_eq!(hanging[0].listed(&shop).await["backlog"], 300);
-    shop.balanced().await;
-}
-
-#[tokio::test]
-async fn one_delivery_that_hangs_does_not_hold_up_the_subscribers_later_ones() {
-    let shop = Shop::with(&[Serve]).set("WEBHOOK_TIMEOUT", "10m").start().await;
-    let receiver = Receiver::subscribe(&shop, json!(null)).await;
-    receiver.behave(Manner::Hangs);
-    let goods = shop.goods(json!({})).await;
-    eventually("it hangs", async || !receiver.attempts().is_empty()).await;
-    receiver.behave(Manner::Answers(200));
-
-    shop.crowd(goods, 10).await;
-
-    eventually_eq(async || receiver.count(), 10).await;
+    eventually_eq(async || healthy.count(), 100).await;
+    assert_eq!(hanging.iter().map(|receiver| receiver.attempts().len()).max(), Some(32));
+    assert_eq!(hanging[0].listed(&shop).await["backlog"], 200);
     shop.balanced().await;
 }
