@@ -14,10 +14,6 @@ fn soon() -> i64 {
     jiff::Timestamp::now().as_second() + 3600
 }
 
-fn token_of(buyer: &str) -> String {
-    sign(&json!({"sub": buyer, "exp": soon()}), JWT_SECRET)
-}
-
 #[tokio::test]
 async fn a_rolling_restart_of_every_process_under_load_loses_no_accepted_order() {
     let shop = Shop::with(&[Api, Api, Consumer, Consumer, Worker, Worker]).start().await;

@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::{soon, token_of};
+use super::soon;
 use crate::support::*;
 
 const SECRETS: [(&str, &str, &str); 3] = [
@@ -83,7 +83,7 @@ async fn no_secret_is_in_the_fullest_log_an_error_the_metrics_or_the_help_even_w
     for (name, _, also) in SECRETS {
         set(&mut shop, &format!("{name}_ALSO"), also);
     }
-    let (node, token) = (shop.add(Serve).await, token_of("ann"));
+    let (node, token) = (shop.add(Serve).await, buyer_token("ann"));
     let (ann, goods) = (shop.stranger().with_token(&token), shop.goods(json!({})).await);
     let subscription = json!({"url": format!("{}/nowhere", node.admin_url)});
     let webhook = shop.admin().post("/webhooks", subscription).await.expect(201);

@@ -5,7 +5,7 @@ use std::path::Path;
 use jsonwebtoken::jwk::Jwk;
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
 
-use super::{soon, token_of};
+use super::soon;
 use crate::support::*;
 
 const ISSUER: &str = "https://login.shop.example";
@@ -87,7 +87,7 @@ async fn rs256_and_es256_tokens_need_a_known_key_the_issuer_and_the_audience() {
         // A public key is no secret, so it must never serve as one.
         buy(sign(&good, &signer.public_pem)).await.refused(401, "token_invalid");
     }
-    for token in unknown.iter().map(|signer| signer.sign(&good)).chain([sign(&good, ""), token_of("ann")]) {
+    for token in unknown.iter().map(|signer| signer.sign(&good)).chain([sign(&good, ""), buyer_token("ann")]) {
         buy(token).await.refused(401, "token_invalid");
     }
     assert_eq!(shop.balanced().await["orders"], 8);
