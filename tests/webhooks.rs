@@ -4,7 +4,7 @@ mod example;
 mod failures;
 mod isolation;
 mod pruning;
-mod receiver;
+pub mod receiver;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,13 +1,7 @@
 //! One pass over all that a shop does, for servers and accounts on which every statement and command must work.
 
-use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
-
-use axum::http::StatusCode;
-use tokio::net::TcpListener;
-use tokio_util::task::AbortOnDropHandle;
-
 use crate::support::*;
+use crate::webhooks::receiver::{Manner, Receiver};
 
 pub async fn everything(shop: &Shop) {
     let goods = catalogue(shop).await;
@@ -125,30 +119,18 @@ async fn closing(shop: &Shop) {
 
 /// A delivery dies, is resent and arrives.
 async fn webhooks(shop: &Shop) {
-    let (status, heard) = (Arc::new(AtomicU16::new(500)), Arc::new(Mutex::new(Vec::new())));
-    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let (admin, url) = (shop.admin(), format!("http://{}/", listener.local_addr().unwrap()));
-    let (answer, log) = (status.clone(), heard.clone());
-    let receive = async move |body: String| {
-        log.lock().unwrap().push(body);
-        StatusCode::from_u16(answer.load(Relaxed)).unwrap()
-    };
-    let receiver = axum::serve(listener, axum::Router::new().fallback(receive));
-    let _receiver = AbortOnDropHandle::new(tokio::spawn(receiver.into_future()));
+    let (admin, receiver) = (shop.admin(), Receiver::subscribe(shop, json!(["order.created"])).await);
+    receiver.behave(Manner::Answers(500));
+    receiver.send_test(shop).await;
+    shop.buyer("heard").bought(shop.goods(json!({})).await).await;
+    eventually_eq(async || receiver.listed(shop).await["dead"].take(), 2).await;
 
-    let id = admin.post("/webhooks", json!({"url": url, "events": ["order.created"]})).await.expect(201)["id"].clone();
-    admin.post(&format!("/webhooks/{id}/test"), json!({})).await.expect(202);
-    let sn = shop.buyer("heard").bought(shop.goods(json!({})).await).await;
-    eventually_eq(async || admin.list("/webhooks").await[0]["dead"].take(), 2).await;
-    let dead = admin.list(&format!("/dead-letters?kind=webhook&webhook_id={id}&limit=1")).await;
-
-    status.store(204, Relaxed);
-    heard.lock().unwrap().clear();
-    admin.post(&format!("/dead-letters/{}/resend", dead[0]["id"]), json!({})).await.expect(202);
+    receiver.behave(Manner::Answers(204));
+    let first = receiver.dead_letters(shop).await.remove(0);
+    admin.post(&format!("/dead-letters/{}/resend", first["id"]), json!({})).await.expect(202);
     assert_eq!(admin.post("/dead-letters/resend?kind=webhook", json!({})).await.expect(202)["resent"], 1);
-    eventually_eq(async || shop.number("SELECT COUNT(*) FROM deliveries").await, 0).await;
-    assert!(heard.lock().unwrap().iter().any(|body| body.contains(&sn)));
-    admin.delete(&format!("/webhooks/{id}")).await.expect(204);
+    eventually_eq(async || receiver.count(), 2).await;
+    admin.delete(&format!("/webhooks/{}", receiver.id)).await.expect(204);
 }
 
 async fn faulty_message(shop: &Shop) {

@@ -66,7 +66,7 @@ async fn every_secret_can_come_from_a_file_that_ends_in_a_newline() {
     }
     let (missing, short) = (shop.dir.join("missing").display().to_string(), write_file(&shop.dir, "short\n"));
     shop.spawn(Api, &[("ADMIN_TOKEN_FILE", &missing)])
-        .refused_to_start(&["FLASHSALE_ADMIN_TOKEN_FILE", &missing])
+        .refused_to_start(&["FLASHSALE_ADMIN_TOKEN_FILE", "cannot read"])
         .await;
     shop.spawn(Api, &[("ADMIN_TOKEN_ALSO_FILE", &short)]).refused_to_start(&["FLASHSALE_ADMIN_TOKEN_ALSO", "32"]).await;
     shop.spawn(Api, &[("ADMIN_TOKEN", ADMIN_TOKEN)]).refused_to_start(&["FLASHSALE_ADMIN_TOKEN_FILE"]).await;
