@@ -83,7 +83,7 @@ async fn consumers_that_compete_for_one_stock_row_lose_no_order() {
 
     let sale = shop.crowd(goods, 50).await;
     let waiting = "SELECT COUNT(*) FROM information_schema.processlist \
-                   WHERE db = DATABASE() AND id <> CONNECTION_ID() AND info LIKE 'UPDATE stock%'";
+                   WHERE db = DATABASE() AND id <> CONNECTION_ID() AND info LIKE '%FROM stock%FOR UPDATE%'";
     eventually("two consumers wait for the row", async || shop.number(waiting).await >= 2).await;
     sqlx::raw_sql("ROLLBACK").execute(&mut db).await.unwrap();
 

@@ -56,7 +56,7 @@ impl Queue {
             let mut partitions = self.partitions_of(topic).await?;
             if may_create && (partitions == 0 || partitions < wanted && *topic == self.intake_topic) {
                 self.create(topic, partitions, wanted).await?;
-                partitions = self.partitions_of(topic).await?;
+                partitions = self.partitions_once_announced(topic).await?;
             }
             ensure!(partitions > 0, "the topic {topic} is not there yet; `flashsale migrate` creates it");
         }
@@ -95,6 +95,17 @@ impl Queue {
         })
         .await?
         .map_err(|error| self.explained(error))
+    }
+
+    /// The brokers learn of a new topic a moment after it has been created.
+    async fn partitions_once_announced(&self, topic: &str) -> Result<usize> {
+        for _ in 0..40 {
+            if let Ok(partitions @ 1..) = self.partitions_of(topic).await {
+                return Ok(partitions);
+            }
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+        self.partitions_of(topic).await
     }
 
     async fn create(&self, topic: &str, existing: usize, wanted: usize) -> Result<()> {

@@ -79,7 +79,7 @@ impl Tasks {
     {
         self.spawn("health", async move {
             loop {
-                tokio::time::sleep(Duration::from_millis(250)).await;
+                tokio::time::sleep(Duration::from_millis(if health.is_up() { 500 } else { 200 })).await;
                 health.report(&check().await);
             }
         });
