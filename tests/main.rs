@@ -2,7 +2,10 @@
 
 pub mod support;
 
+mod arithmetic;
+mod audit;
 mod bad_input;
+mod browser;
 mod chaos;
 mod client;
 mod clusters;
@@ -10,6 +13,7 @@ mod crowd;
 mod dev;
 mod faults;
 mod money;
+mod reference;
 mod restore;
 mod sale;
 mod search;

@@ -8,7 +8,6 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::{sleep, timeout};
 
-
 use crate::support::*;
 
 const PING: &str = "GET /v1/time HTTP/1.1\r\nhost: shop\r\n\r\n";
@@ -23,13 +22,18 @@ async fn connect_and_send(node: &Node, text: &str) -> TcpStream {
 }
 
 fn half_a_body(buyer: &str) -> String {
-    let head =
-        format!("authorization: Bearer {}\r\ncontent-type: application/json\r\ncontent-length: 60000", buyer_token(buyer));
+    let head = format!(
+        "authorization: Bearer {}\r\ncontent-type: application/json\r\ncontent-length: 60000",
+        buyer_token(buyer)
+    );
     format!("POST /v1/orders HTTP/1.1\r\nhost: shop\r\n{head}\r\n\r\n{{")
 }
 
 fn long_poll(buyer: &str, sn: &str) -> String {
-    format!("GET /v1/orders/{sn}?wait=30 HTTP/1.1\r\nhost: shop\r\nauthorization: Bearer {}\r\n\r\n", buyer_token(buyer))
+    format!(
+        "GET /v1/orders/{sn}?wait=30 HTTP/1.1\r\nhost: shop\r\nauthorization: Bearer {}\r\n\r\n",
+        buyer_token(buyer)
+    )
 }
 
 /// The first piece of an answer, or "" if the server has closed the connection.

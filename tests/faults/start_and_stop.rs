@@ -12,8 +12,7 @@ async fn start_up_waits_for(shop: ShopBuilder, servers: &[Server]) {
     for &server in servers {
         let meanwhile = async {
             let node = shop.spawn(Serve, &[]);
-            let is_waiting =
-                async || node.log().to_lowercase().contains(&format!("{server:?} is down").to_lowercase());
+            let is_waiting = async || node.log().to_lowercase().contains(&format!("{server:?} is down").to_lowercase());
             eventually("the process says what it waits for", is_waiting).await;
             node.admin_port().get("/healthz").await.expect(200);
             node.admin_port().get("/readyz").await.expect(503);
