@@ -13,7 +13,7 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
@@ -28,6 +28,7 @@ const MAX_HEADER_BYTES: usize = 16 * 1024;
 const BUFFER_BYTES: usize = 2 * MAX_HEADER_BYTES;
 /// A crowd connects all at once. The system may allow less.
 const BACKLOG: u32 = 8192;
+const TURN_AWAY_WITHIN: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -110,7 +111,12 @@ async fn turn_away(mut stream: TcpStream) {
         "HTTP/1.1 503 Service Unavailable\r\ncontent-type: {PROBLEM_JSON}\r\nretry-after: 1\r\nconnection: close"
     );
     let answer = format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len());
-    // Closing with the request unread would reset the connection, and the answer would be lost.
-    let _ = tokio::time::timeout(Duration::from_millis(100), stream.read(&mut [0; 2048])).await;
-    let _ = stream.write_all(answer.as_bytes()).await;
+    // The answer is lost if it comes before the request, or if closing with some of that unread resets the connection.
+    let exchange = async {
+        stream.readable().await?;
+        stream.write_all(answer.as_bytes()).await?;
+        stream.shutdown().await?;
+        tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
+    };
+    let _ = tokio::time::timeout(TURN_AWAY_WITHIN, exchange).await;
 }
