@@ -154,25 +154,29 @@ async fn clients_that_hang_up_strand_no_units() {
     let shop = Shop::with(&[Api, Consumer]).proxies().start().await;
     let (load, tea) = (Load::on(&shop).await, shop.goods(json!({"stock": 1000})).await);
     let (address, body) = (shop.node(Api).url.replace("http://", ""), items(&[(tea, 1)]).to_string());
-
-    shop.redis.proxy().delay(Duration::from_millis(20));
-    let hang_up = async |number: u64| {
-        let (token, length) = (buyer_token(&format!("hasty-{number}")), body.len());
+    let send = async |buyer: &str, unsent: usize| {
+        let (token, length) = (buyer_token(buyer), body.len());
         let request = format!(
             "POST /v1/orders HTTP/1.1\r\nhost: shop\r\nauthorization: Bearer {token}\r\n\
              content-type: application/json\r\ncontent-length: {length}\r\n\r\n{body}"
         );
         let mut stream = TcpStream::connect(&address).await.unwrap();
-        let unsent = if number.is_multiple_of(4) { number as usize } else { 0 };
         stream.write_all(&request.as_bytes()[..request.len() - unsent]).await.unwrap();
-        tokio::time::sleep(Duration::from_millis(number / 2)).await;
+        stream
     };
-    futures_util::future::join_all((1..=100).map(hang_up)).await;
+
+    for unsent in [1, 10, 100] {
+        drop(send("unfinished", unsent).await);
+    }
+    // Each hangs up when its admission is on the way to Redis.
+    shop.redis.proxy().delay(Duration::from_millis(100));
+    for buyer in ["hasty-1", "hasty-2", "hasty-3"] {
+        let (admission, _connection) = (shop.redis.proxy().notice(buyer), send(buyer, 0).await);
+        tokio::time::timeout(PATIENCE, admission).await.unwrap().unwrap();
+    }
     shop.redis.proxy().restore();
 
-    let sale = load.rush.stop().await;
-    sale.all_stored(&shop).await;
-    sells_exactly_what_is_left(&shop, tea).await;
-    assert!((6..=80).contains(&shop.stock(tea).await[1]), "only whole requests make orders, and some did");
-    balanced_and_announced(&shop).await;
+    let stored = format!("SELECT buyer FROM orders JOIN order_lines USING (sn) WHERE goods_id = {tea} ORDER BY 1");
+    eventually_eq(async || shop.column(&stored).await, ["hasty-1", "hasty-2", "hasty-3"]).await;
+    load.ends_whole().await;
 }

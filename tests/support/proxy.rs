@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::tcp::{ReadHalf, WriteHalf};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::watch;
+use tokio::sync::{oneshot, watch};
 use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -24,6 +24,8 @@ struct Link {
     state: watch::Sender<State>,
     /// The text of the request whose reply is to be lost.
     trap: Mutex<Option<Vec<u8>>>,
+    /// The text of a request that the test waits for.
+    lookout: Mutex<Option<(String, oneshot::Sender<()>)>>,
     requests: AtomicUsize,
     lost_replies: AtomicUsize,
 }
@@ -77,6 +79,13 @@ impl Proxy {
         *self.link.trap.lock().unwrap() = Some(text.into());
     }
 
+    /// Tells when the next request that contains `text` has left its sender, before any delay.
+    pub fn notice(&self, text: &str) -> oneshot::Receiver<()> {
+        let (sender, receiver) = oneshot::channel();
+        *self.link.lookout.lock().unwrap() = Some((text.into(), sender));
+        receiver
+    }
+
     pub fn lost_replies(&self) -> usize {
         self.link.lost_replies.load(Relaxed)
     }
@@ -120,14 +129,17 @@ impl Link {
         trapped: &AtomicBool,
     ) -> io::Result<()> {
         while let Some(data) = self.next(&mut from).await? {
+            let contains = |text: &[u8]| data.windows(text.len()).any(|window| window == text);
+            if let Some((_, test)) = self.lookout.lock().unwrap().take_if(|(text, _)| contains(text.as_bytes())) {
+                let _ = test.send(());
+            }
             let delay = self.state.borrow().delay;
             if !delay.is_zero() {
                 tokio::time::sleep(delay).await;
             }
             to.write_all(&data).await?;
             self.requests.fetch_add(1, Relaxed);
-            let matches = |text: &mut Vec<u8>| data.windows(text.len()).any(|window| window == text);
-            trapped.fetch_or(self.trap.lock().unwrap().take_if(matches).is_some(), Relaxed);
+            trapped.fetch_or(self.trap.lock().unwrap().take_if(|text| contains(text)).is_some(), Relaxed);
         }
         Ok(())
     }
