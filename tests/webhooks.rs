@@ -113,6 +113,8 @@ async fn a_subscription_needs_a_web_address_and_known_types_and_its_secret_is_sh
     let shop = Shop::start().await;
     let receiver = Receiver::subscribe(&shop, json!(["order.paid"])).await;
     let url = &receiver.url;
+    let guarded = json!({"url": url.replace("//", "//shop:hunter2@"), "events": ["order.failed"]});
+    shop.admin().post("/webhooks", guarded).await.expect(201);
 
     for (body, field) in [
         (json!({"url": "points"}), "url"),
@@ -126,8 +128,9 @@ async fn a_subscription_needs_a_web_address_and_known_types_and_its_secret_is_sh
     receiver.send_test(&shop).await;
     drained(&shop).await;
     let list = shop.admin().get("/webhooks").await;
-    assert_eq!(list["data"].as_array().unwrap().len(), 1);
-    assert_eq!([&list["data"][0]["url"], &list["data"][0]["events"]], [&json!(url), &json!(["order.paid"])]);
+    assert_eq!(list["data"].as_array().unwrap().len(), 2);
+    assert!(!list.text.contains("hunter2"), "{list:?}");
+    assert_eq!([&list["data"][1]["url"], &list["data"][1]["events"]], [&json!(url), &json!(["order.paid"])]);
     let key = receiver.secret.strip_prefix("whsec_").unwrap();
     assert!(!list.text.contains(key) && !shop.node(Worker).log().contains(key));
     shop.balanced().await;

@@ -9,13 +9,17 @@ async fn history(shop: &Shop, sn: &str) -> Value {
 #[tokio::test]
 async fn an_orders_history_is_in_order_whichever_process_wrote_it_and_has_no_repeats() {
     let (shop, _, sn) = unpaid_order().await;
-    tokio::join!(shop.add(Api), shop.add(Api));
+    // As after a restore, the numbers of the next process run ahead of the clock.
+    shop.execute("UPDATE number_spans SET until_ms = (UNIX_TIMESTAMP() + 600) * 1000 WHERE until_ms = 0").await;
+    let ahead = shop.add(Api).await;
     let twice = async |request: Request| {
         request.clone().await;
         request.await.json
     };
 
-    twice(amend(&shop, &sn, json!({"amount_due": 80}))).await;
+    twice(shop.service().via(&ahead.admin_url).patch(&format!("/admin/v1/orders/{sn}"), json!({"amount_due": 80})))
+        .await;
+    ahead.stop().await;
     twice(pay(&shop, &sn, "first", 80)).await;
     twice(operator_cancel(&shop, &sn, "refused")).await;
     let due = twice(refund(&shop, &sn, json!({"reason": "broken"}))).await;

@@ -125,8 +125,8 @@ async fn search_follows_goods_as_they_are_added_edited_and_withdrawn(shop: Catal
     shop.finds(&[("q", "tea")], &["Black tea", "Green tea"]).await;
 
     shop.edit(goods, json!({"name": "Coffee"})).await;
-    shop.finds(&[("q", "coffee")], &["Coffee"]).await;
     shop.finds(&[("q", "tea")], &["Black tea"]).await;
+    shop.finds(&[("q", "coffee")], &["Coffee"]).await;
 
     shop.buyer("ann").bought(goods).await;
     eventually_eq(async || search(&shop, &[("q", "coffee")]).await[0]["available"].clone(), 9).await;

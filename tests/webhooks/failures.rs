@@ -134,3 +134,18 @@ async fn removing_a_subscriber_in_mid_sale_stops_its_deliveries_and_leaves_none_
     shop.admin().delete(&format!("/webhooks/{}", removed.id)).await.refused(404, "not_found");
     shop.balanced().await;
 }
+
+#[tokio::test]
+#[ignore = "slow: needs a MySQL of its own"]
+async fn a_backlog_of_large_events_does_not_outgrow_what_mysql_takes_at_once() {
+    let shop = Shop::with(&[Api]).mysql(Own("max-allowed-packet=4M")).start().await;
+    let receiver = Receiver::subscribe(&shop, json!(null)).await;
+    for _ in 0..150 {
+        shop.goods(json!({"description": "茶".repeat(10_000)})).await;
+    }
+
+    shop.add(Worker).await;
+
+    eventually_eq(async || receiver.count(), 150).await;
+    shop.balanced().await;
+}

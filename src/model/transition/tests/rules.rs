@@ -94,6 +94,14 @@ fn refunds_never_pass_what_was_paid_and_only_the_last_may_restock() {
 }
 
 #[test]
+fn the_last_refund_is_known_again_although_an_earlier_one_has_a_higher_number() {
+    let mut case = Case { last_id: Sn(100), ..Case::of("paid") }.after([refund(Some(30), false)]);
+    (case.last_id, case.now) = (Sn(10), case.now + Duration::from_secs(1));
+    assert_eq!(case.answer(refund(None, false)), "70 due");
+    assert_eq!(case.answer(refund(None, false)), "70 due");
+}
+
+#[test]
 fn an_order_is_refunded_once_all_refunds_of_its_own_payment_are_confirmed() {
     let mut case = Case::of("paid").after([refund(Some(30), false), refund(None, false), pay("second", 100)]);
     assert_eq!(case.answer(confirm(Sn(3), "rest")), "70 completed");
