@@ -4,7 +4,8 @@ use super::Shop;
 use crate::model::{Delivery, DeliveryKind, EventType, Events, Lane, Projection, Result, Time};
 use crate::store::{Outgoing, Pool, Session};
 
-const DELIVERIES_PER_STATEMENT: usize = 500;
+/// MySQL refuses a statement over its `max_allowed_packet`, and the relay would never get past those events.
+const BYTES_PER_STATEMENT: usize = 512 * 1024;
 
 impl Shop {
     /// Relays the oldest rows, and says how many events they had.
@@ -41,7 +42,8 @@ impl Shop {
                 (Time::now(), rows.iter().filter(|row| row.id > after).flat_map(|row| row.events.iter()));
             let wanted = events.filter(|event| types.is_empty() || types.contains(&event.kind));
             let deliveries: Vec<_> = wanted.map(|event| Delivery::new(lane, event.id, event.json, now)).collect();
-            for deliveries in deliveries.chunks(DELIVERIES_PER_STATEMENT) {
+            let largest = deliveries.iter().map(|delivery| delivery.payload.len()).max().unwrap_or(1);
+            for deliveries in deliveries.chunks(BYTES_PER_STATEMENT.div_ceil(largest)) {
                 transaction.insert_deliveries(deliveries);
                 transaction.keep_alive().await?;
             }
