@@ -114,8 +114,11 @@ impl Session<'_> {
     }
 
     pub async fn history(&mut self, sn: Sn) -> Result<Vec<HistoryEntry>> {
-        self.rows(sql!("SELECT type, actor, reason, amount, at_ms FROM order_history WHERE sn = {} ORDER BY id", sn))
-            .await
+        self.rows(sql!(
+            "SELECT type, actor, reason, amount, at_ms FROM order_history WHERE sn = {} ORDER BY at_ms, id",
+            sn
+        ))
+        .await
     }
 
     pub(super) fn insert_orders(&mut self, orders: &[Order]) {

@@ -85,7 +85,7 @@ impl Step<'_> {
         if let Some(first) = self.refunds_of(order).find(|refund| key.is_some() && refund.key == *key) {
             return Some(first).filter(same).cloned().map(Some).ok_or_else(Error::key_reused);
         }
-        let last = self.refunds_of(order).max_by_key(|refund| refund.id);
+        let last = self.refunds_of(order).max_by_key(|refund| (refund.created_at, refund.id));
         Ok(last.filter(|_| order.state != State::Paid && key.is_none()).filter(same).cloned())
     }
 
