@@ -44,7 +44,7 @@ async fn assert_opens_and_settles(dir: &Path) {
     let [dump, hold, message] = FILES.map(|name| fs::read_to_string(dir.join(name)).unwrap());
     let sn = |intake: &str| serde_json::from_str::<Value>(intake).unwrap()["sn"].as_str().unwrap().to_owned();
     let shop = Shop::with(&[]).start().await;
-    shop.execute(&format!("{dump}; UPDATE deployment SET namespace = '{}'", shop.namespace)).await;
+    shop.execute(&format!("{dump} UPDATE deployment SET namespace = '{}'", shop.namespace)).await;
     shop.redis::<()>(&["HSET", &shop.key("holds").await, &sn(&hold), &hold]).await;
     shop.run(&["migrate"]).await.succeeded();
     shop.produce(INTAKE, "queued", &[("sn", &sn(&message))], message.as_bytes()).await;
