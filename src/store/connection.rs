@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use sqlx::mysql::{MySqlConnectOptions, MySqlPoolOptions};
+use sqlx::mysql::{MySqlConnectOptions, MySqlPoolOptions, MySqlSslMode};
 use sqlx::{ConnectOptions, Connection, Executor, MySqlPool};
 use url::Url;
 
@@ -84,7 +84,11 @@ fn options(url: &str) -> Result<MySqlConnectOptions> {
     if let Some((name, _)) = url.query_pairs().find(|(name, _)| !PARAMETERS.contains(&&**name)) {
         bail!("the parameter {name:?} is not one of {}", PARAMETERS.join(", "));
     }
-    Ok(MySqlConnectOptions::from_url(&url)?.disable_statement_logging())
+    let options = MySqlConnectOptions::from_url(&url)?;
+    let verifies = matches!(options.get_ssl_mode(), MySqlSslMode::VerifyCa | MySqlSslMode::VerifyIdentity);
+    let has_authority = url.query_pairs().any(|(name, _)| name == "ssl-ca");
+    ensure!(verifies || !has_authority, "ssl-ca is only used with ssl-mode=VERIFY_IDENTITY or VERIFY_CA");
+    Ok(options.disable_statement_logging())
 }
 
 fn pool(size: u32) -> MySqlPoolOptions {
