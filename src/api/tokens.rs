@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use jsonwebtoken::errors::ErrorKind;
-use jsonwebtoken::jwk::JwkSet;
+use jsonwebtoken::jwk::Jwk;
 use jsonwebtoken::{Algorithm, AlgorithmFamily, DecodingKey, EncodingKey, Header, Validation};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
@@ -87,13 +87,13 @@ impl PublicKeys {
     pub fn new(file: &str, issuer: &str, audience: &str) -> anyhow::Result<Self> {
         ensure!(!file.contains("PRIVATE KEY"), "it has a private key; give it the public ones only");
         let keys: Vec<_> = if file.trim_start().starts_with('{') {
-            serde_json::from_str::<JwkSet>(file)?.keys.iter().map(DecodingKey::from_jwk).collect::<Result<_, _>>()?
+            signing_keys(&serde_json::from_str(file)?)?
         } else {
             let pems = file.split("-----BEGIN").skip(1).map(|rest| format!("-----BEGIN{rest}").into_bytes());
             pems.map(|pem| DecodingKey::from_rsa_pem(&pem).or_else(|_| DecodingKey::from_ec_pem(&pem)))
                 .collect::<Result<_, _>>()?
         };
-        ensure!(!keys.is_empty(), "expected a JWKS, or PEM public keys");
+        ensure!(!keys.is_empty(), "expected RSA or P-256 public keys, as a JWKS or in PEM");
         let checked = |key: DecodingKey| {
             let algorithms = [(AlgorithmFamily::Rsa, Algorithm::RS256), (AlgorithmFamily::Ec, Algorithm::ES256)];
             let (_, algorithm) = algorithms
@@ -109,6 +109,13 @@ impl PublicKeys {
         };
         keys.into_iter().map(checked).collect::<anyhow::Result<_>>().map(Self)
     }
+}
+
+/// A login service also publishes keys for encryption and for other algorithms, which are passed over.
+fn signing_keys(jwks: &Value) -> anyhow::Result<Vec<DecodingKey>> {
+    let usable = |key: &&Value| key["use"] != "enc" && (key["kty"] == "RSA" || key["crv"] == "P-256");
+    let keys = jwks["keys"].as_array().into_iter().flatten().filter(usable);
+    keys.map(|key| Ok(DecodingKey::from_jwk(&Jwk::deserialize(key)?)?)).collect()
 }
 
 fn validation(algorithm: Algorithm) -> Validation {
