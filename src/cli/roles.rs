@@ -18,6 +18,8 @@ use crate::{consumer, worker};
 pub const ALL: &[&str] = &["api", "consumer", "worker"];
 /// Orchestrators commonly allow ten seconds.
 const DRAIN: Duration = Duration::from_secs(8);
+/// Open files that buyers must leave for the servers, webhooks, the admin port, and turning other buyers away.
+const SPARE_FILES: usize = 512;
 
 pub struct Ports {
     pub buyer: Option<Port>,
@@ -60,15 +62,11 @@ pub async fn start(
     let (http, metrics) = (&settings.http, observe::metrics(tasks)?);
     let access = ports.buyer.as_ref().map(|_| anyhow::Ok((settings.tokens()?, settings.staff()?))).transpose()?;
     let (options, servers) = (settings.options()?, settings.servers.servers()?);
-    // The usual soft limit of 1,024 open files would be the limit on connections.
-    let _ = setrlimit(
-        Resource::Nofile,
-        Rlimit { current: getrlimit(Resource::Nofile).maximum, ..getrlimit(Resource::Nofile) },
-    );
 
     let probes: &Probes =
         Box::leak(Box::new(Probes { servers, roles, started: false.into(), metrics, tasks: tasks.clone() }));
-    let limits = Limits { connections: http.max_connections, request_timeout: http.request_timeout };
+    let connections = affordable_connections(http.max_connections);
+    let limits = Limits { connections, request_timeout: http.request_timeout };
     let admin_address = ports.admin.address;
     let admin_port = ports.admin.serve(probes.routes(), limits, tasks);
     let buyer_port = ports.buyer.map(|port| (port.address, port.serve(Router::new(), limits, tasks)));
@@ -95,4 +93,16 @@ pub async fn start(
     probes.started.store(true, Relaxed);
     tracing::info!(roles = roles.join(","), admin = %admin_address, version = env!("CARGO_PKG_VERSION"), "started");
     Ok(shop)
+}
+
+/// Raises the limit on open files as far as it goes, since the usual 1,024 would be the limit on connections.
+fn affordable_connections(wanted: usize) -> usize {
+    let most = getrlimit(Resource::Nofile).maximum;
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most });
+    let files = getrlimit(Resource::Nofile).current.map_or(usize::MAX, |files| files as usize);
+    let affordable = files.saturating_sub(SPARE_FILES).max(files / 2);
+    if affordable < wanted {
+        tracing::info!("a limit of {files} open files lowers FLASHSALE_MAX_CONNECTIONS to {affordable}");
+    }
+    affordable.min(wanted)
 }
