@@ -7,6 +7,7 @@ mod admin;
 mod buyer;
 mod demo;
 mod extract;
+mod impatient;
 mod openapi;
 mod pages;
 mod probes;

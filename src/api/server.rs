@@ -1,4 +1,4 @@
-//! A port: it accepts connections up to a limit, and lets none take long to send its request.
+//! A port: it accepts connections up to a limit, and lets none take long to send a request or read an answer.
 
 use std::convert::Infallible;
 use std::net::SocketAddr;
@@ -19,6 +19,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tower_service::Service;
 
+use super::impatient::Impatient;
 use super::problem::{PROBLEM_JSON, Problem};
 use crate::model::{Code, Error};
 use crate::runtime::Tasks;
@@ -97,7 +98,7 @@ async fn converse(stream: TcpStream, switch: &'static Switch, limits: Limits, st
     });
     let connection = (http1::Builder::new().timer(TokioTimer::new()).header_read_timeout(limits.request_timeout))
         .max_buf_size(BUFFER_BYTES)
-        .serve_connection(TokioIo::new(stream), service);
+        .serve_connection(TokioIo::new(Impatient::new(stream, limits.request_timeout)), service);
     tokio::pin!(connection);
     if stop.run_until_cancelled(connection.as_mut()).await.is_none() {
         connection.as_mut().graceful_shutdown();
