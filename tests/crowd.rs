@@ -4,6 +4,8 @@ mod connections;
 mod cors;
 mod floods;
 mod lengths;
+mod memory;
+mod raw;
 mod scalpers;
 mod secrets;
 mod tokens;

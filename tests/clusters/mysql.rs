@@ -45,10 +45,15 @@ async fn mysql_works_with_verified_tls_also_after_a_restart_but_not_with_a_wrong
 }
 
 #[tokio::test]
-async fn a_misspelt_tls_parameter_is_refused_rather_than_ignored() {
+async fn a_tls_parameter_that_would_be_ignored_is_refused() {
     let shop = Shop::with(&[]).start().await;
 
-    for (query, named) in [("ssl_mode=VERIFY_IDENTITY", "ssl_mode"), ("ssl-mode=VERIFY", "FLASHSALE_MYSQL_URL")] {
+    for (query, named) in [
+        ("ssl_mode=VERIFY_IDENTITY", "ssl_mode"),
+        ("ssl-mode=VERIFY", "VERIFY"),
+        ("ssl-ca=ca.pem", "ssl-mode"),
+        ("ssl-mode=REQUIRED&ssl-ca=ca.pem", "ssl-mode"),
+    ] {
         let url = format!("{}?{query}", shop.mysql.address);
         shop.spawn(Serve, &[("MYSQL_URL", &url)]).refused_to_start(&["FLASHSALE_MYSQL_URL", named]).await;
     }

@@ -58,9 +58,14 @@ impl Watched {
     }
 
     async fn failed_over(&self, shop: &mut Shop) {
-        until_info_has(&self.replica, "role:master").await;
+        until_logged(&self.replica, "MASTER MODE enabled").await;
         shop.redis.address = format!("{}/2", self.replica.address());
     }
+}
+
+/// Asking would not do, since a Sentinel disconnects all clients of a server whose role it changes.
+async fn until_logged(server: &Server, text: &str) {
+    eventually(text, async || server.log_tail(1000).contains(text)).await;
 }
 
 #[tokio::test]
@@ -101,7 +106,7 @@ async fn a_sale_outlasts_a_failover_that_an_operator_asks_for() {
     assert_sale_outlasts(&mut shop, async |shop, _| {
         redis_at::<()>(&redis.sentinels[0].address(), &["SENTINEL", "FAILOVER", "shop"]).await;
         redis.failed_over(shop).await;
-        until_info_has(&redis.primary, "role:slave").await;
+        until_logged(&redis.primary, "REPLICAOF").await;
     })
     .await;
 }
