@@ -1,5 +1,6 @@
 //! Deals the faults from a shuffled deck, so that every kind comes once before any comes twice, up to three at a time.
 
+use std::io::{self, Write};
 use std::sync::atomic::Ordering::Relaxed;
 
 use fastrand::Rng;
@@ -76,8 +77,10 @@ pub async fn run(shop: &Shop, traffic: &Traffic, mut dice: Rng, faults: usize, o
             // An order that one has lost lives in the other alone.
             traffic.present_visits_end().await;
         }
-        println!("{:>4} s, {:>6} orders, fault {done:>3}: {kinds:?}", start.elapsed().as_secs(), settled());
+        print!("{:>4} s, {:>6} orders, fault {done:>3}: {kinds:?}", start.elapsed().as_secs(), settled());
+        io::stdout().flush().unwrap();
         losses.extend(play(shop, hand).await);
+        println!(", until {} s", start.elapsed().as_secs());
     }
 }
 
