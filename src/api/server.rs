@@ -114,7 +114,7 @@ async fn turn_away(mut stream: TcpStream) {
     let answer = format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len());
     // The answer is lost if it comes before the request, or if closing with some of that unread resets the connection.
     let exchange = async {
-        stream.readable().await?;
+        stream.peek(&mut [0]).await?;
         stream.write_all(answer.as_bytes()).await?;
         stream.shutdown().await?;
         tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
