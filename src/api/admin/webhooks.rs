@@ -63,7 +63,7 @@ impl From<Subscriber> for Webhook {
 
 /// Add a subscriber
 ///
-/// It hears of the changes that are committed from now on. Refusal: `too_many_webhooks`.
+/// It hears of the changes that begin from now on. Refusal: `too_many_webhooks`.
 #[utoipa::path(post, path = "/webhooks", tag = "Webhooks", request_body = Subscription,
     responses((status = 201, description = "With its `secret`", body = Webhook)))]
 pub async fn add_webhook(
