@@ -15,7 +15,7 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio_util::sync::CancellationToken;
 use tower_service::Service;
 
@@ -30,6 +30,8 @@ const BUFFER_BYTES: usize = 2 * MAX_HEADER_BYTES;
 /// A crowd connects all at once. The system may allow less.
 const BACKLOG: u32 = 8192;
 const TURN_AWAY_WITHIN: Duration = Duration::from_secs(2);
+/// Each takes an open file, so any more are closed without an answer.
+static TURNING_AWAY: Semaphore = Semaphore::const_new(256);
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -75,7 +77,11 @@ impl Port {
                         converse(stream, switch, limits, stop).await;
                         drop(place);
                     }),
-                    Ok((stream, Err(_))) => drop(tokio::spawn(turn_away(stream))),
+                    Ok((stream, Err(_))) => {
+                        if let Ok(turn) = TURNING_AWAY.try_acquire() {
+                            tokio::spawn(turn_away(stream, turn));
+                        }
+                    }
                     // Out of file descriptors, most likely, which closing connections will cure.
                     Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
                 }
@@ -106,7 +112,7 @@ async fn converse(stream: TcpStream, switch: &'static Switch, limits: Limits, st
     }
 }
 
-async fn turn_away(mut stream: TcpStream) {
+async fn turn_away(mut stream: TcpStream, _turn: SemaphorePermit<'_>) {
     let body = Problem::of(&Error::unavailable("too many connections")).json();
     let head = format!(
         "HTTP/1.1 503 Service Unavailable\r\ncontent-type: {PROBLEM_JSON}\r\nretry-after: 1\r\nconnection: close"

@@ -1,5 +1,6 @@
 //! Connections that are too many, say nothing, send slowly, never read or wait long.
 
+use std::fs;
 use std::process::Command;
 use std::time::Instant;
 
@@ -9,7 +10,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 use tokio::time::{sleep, timeout};
 
-use super::raw::{HALF_A_HEAD, PING, answer, connect_and_send, half_a_body, is_unanswered, long_poll};
+use super::raw::{HALF_A_HEAD, PING, allow_many, answer, connect_and_send, half_a_body, is_unanswered, long_poll};
 use crate::support::*;
 
 #[tokio::test]
@@ -81,6 +82,7 @@ async fn a_client_that_never_reads_its_answers_loses_its_connection() {
 
 #[tokio::test]
 async fn connections_never_take_the_open_files_that_the_servers_and_the_admin_port_need() {
+    allow_many();
     let shop = Shop::with(&[Consumer]).set("REQUEST_TIMEOUT", "5m").start().await;
     let [buyers, operators] = [(); 2].map(|()| format!("127.0.0.1:{}", free_port().unwrap()));
     let api = shop.command(&["api", "--listen", &buyers, "--admin-listen", &operators]);
@@ -101,6 +103,16 @@ async fn connections_never_take_the_open_files_that_the_servers_and_the_admin_po
 
     assert!(last.starts_with("HTTP/1.1 503") && open.len() > 256, "{last} after {}", open.len());
     assert!(api.log_tail(100).contains("FLASHSALE_MAX_CONNECTIONS"));
+    // Those who are turned away take a file each as well, for as long as they say nothing.
+    for _ in 0..600 {
+        open.push(TcpStream::connect(&buyers).await.unwrap());
+    }
+    eventually("the last is turned away", async || {
+        let files = fs::read_dir(format!("/proc/{}/fd", api.pid())).unwrap().count();
+        assert!(files < 850, "{files} of 900 files are open");
+        !open.last().is_some_and(is_unanswered)
+    })
+    .await;
     // These need new connections, to the admin port and to MySQL.
     let audit = || admin.via(&format!("http://{operators}/admin/v1")).get("/audit").into_future();
     for reply in join_all([audit(), audit(), audit()]).await {

@@ -3,9 +3,8 @@
 use std::fs;
 
 use futures_util::{StreamExt, stream};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use super::raw::{HALF_A_HEAD, connect_and_send, half_a_body, is_unanswered, long_poll};
+use super::raw::{HALF_A_HEAD, allow_many, connect_and_send, half_a_body, is_unanswered, long_poll};
 use crate::support::*;
 
 /// What `docs/limits.md` tells operators to give an API.
@@ -14,8 +13,7 @@ const MEMORY_CAP_KIB: usize = 512 * 1024;
 #[tokio::test]
 #[ignore = "slow: 10,000 connections, four times"]
 async fn ten_thousand_idle_slow_or_long_polling_connections_neither_stop_a_sale_nor_pass_the_memory_cap() {
-    let most = getrlimit(Resource::Nofile).maximum;
-    setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most }).unwrap();
+    allow_many();
     let shop = Shop::with(&[Api, Consumer, Worker]).set("REQUEST_TIMEOUT", "5m").start().await;
     let api = shop.node(Api);
     // A number of the last hour that is found nowhere counts as pending, so it can be waited for.

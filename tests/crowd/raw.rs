@@ -1,5 +1,6 @@
 //! Bare connections, which send and read only what a test says.
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
@@ -8,6 +9,12 @@ use crate::support::*;
 
 pub const PING: &str = "GET /v1/time HTTP/1.1\r\nhost: shop\r\n\r\n";
 pub const HALF_A_HEAD: &str = "POST /v1/orders HTTP/1.1\r\nhost: shop\r\nx-slow: ";
+
+/// Lifts this process's limit on open files.
+pub fn allow_many() {
+    let most = getrlimit(Resource::Nofile).maximum;
+    setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most }).unwrap();
+}
 
 pub async fn connect_and_send(node: &Node, text: &str) -> TcpStream {
     let mut connection = TcpStream::connect(node.url.trim_start_matches("http://")).await.unwrap();
