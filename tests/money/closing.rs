@@ -1,5 +1,8 @@
 //! Orders that are not paid in time close by themselves.
 
+use futures_util::{StreamExt, stream};
+use rdkafka::producer::{FutureProducer, FutureRecord};
+
 use super::*;
 
 #[tokio::test]
@@ -44,11 +47,19 @@ async fn a_payment_after_the_close_and_the_resale_is_due_a_refund() {
     shop.balanced().await;
 }
 
-/// So many orders that are overdue while no worker runs.
-async fn overdue(shop: &Shop, orders: usize) -> i64 {
+/// So many orders that are overdue while no worker runs. All but one are copies that are put straight on the queue.
+async fn overdue(shop: &Shop, orders: i64) -> i64 {
     let goods = shop.goods(json!({"stock": orders, "pay_within_seconds": 1})).await;
-    assert_eq!(shop.crowd(goods, orders).await.accepted.len(), orders);
-    eventually_eq(async || shop.stock(goods).await, [0, orders as i64, 0]).await;
+    let first: i64 = shop.buyer("ann").bought(goods).await.parse().unwrap();
+    let original = shop.messages(INTAKE).await.remove(0).json.to_string();
+    let (producer, topic) = (shop.kafka_client().create::<FutureProducer>().unwrap(), shop.topic_name(INTAKE));
+    let copy = async |sn: i64| {
+        let sn = sn.to_string();
+        let message = original.replace(&first.to_string(), &sn).replace("\"ann\"", &format!("\"{sn}\""));
+        producer.send(FutureRecord::to(&topic).key(&sn).payload(&message), PATIENCE).await.unwrap();
+    };
+    stream::iter(first - orders + 1..first).for_each_concurrent(10_000, copy).await;
+    eventually_eq(async || shop.stock(goods).await, [0, orders, 0]).await;
     let last = shop.number("SELECT MAX(pay_by_ms) FROM orders").await;
     eventually("all are overdue", async || jiff::Timestamp::now().as_millisecond() > last).await;
     goods
