@@ -5,6 +5,7 @@
 mod access;
 mod admin;
 mod buyer;
+mod counts;
 mod demo;
 mod extract;
 mod impatient;
@@ -12,24 +13,23 @@ mod openapi;
 mod pages;
 mod probes;
 mod problem;
+mod public_keys;
 mod server;
 mod tokens;
 
 use std::time::Duration;
 
 use axum::Router;
-use axum::extract::{MatchedPath, Request};
 use axum::http::{HeaderName, HeaderValue, Method, header};
-use axum::middleware::{Next, from_fn};
-use axum::response::Response;
 use tower_http::cors::CorsLayer;
 
 pub use self::access::{RateLimit, Staff};
 pub use self::openapi::document;
 pub use self::probes::Probes;
+pub use self::public_keys::PublicKeys;
 pub use self::server::{Limits, Port};
-pub use self::tokens::{PublicKeys, Tokens};
-use crate::model::{Code, Error, Word};
+pub use self::tokens::Tokens;
+use crate::model::{Code, Error};
 use crate::service::Shop;
 
 pub struct Api {
@@ -67,20 +67,11 @@ impl Api {
     }
 }
 
-/// The framework's own refusals become problems like any other, and every request is counted.
+/// The framework's own refusals become problems like any other.
 fn finished<S: Clone + Send + Sync + 'static>(router: Router<S>) -> Router<S> {
     router
         .fallback(async || Error::new(Code::NotFound, "there is no such route on this port"))
         .method_not_allowed_fallback(async || {
             Error::new(Code::MethodNotAllowed, "this route does not have that method")
         })
-        .layer(from_fn(count))
-}
-
-async fn count(request: Request, next: Next) -> Response {
-    let route = request.extensions().get::<MatchedPath>().map_or("other", MatchedPath::as_str).to_owned();
-    let response = next.run(request).await;
-    let outcome = response.extensions().get::<Code>().map_or("ok", |code| code.word());
-    metrics::counter!("flashsale_requests_total", "route" => route, "outcome" => outcome).increment(1);
-    response
 }

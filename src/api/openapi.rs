@@ -29,12 +29,13 @@ const CONVENTIONS: &str = "Order numbers are strings. Money is an integer in the
     with any offset in and UTC out. A list's `next_cursor` is the `cursor` of its next page. An unknown field in a body is an error.\n\n\
     ## Errors\n\nEvery error is `application/problem+json`, with one of these as its `code`.\n\n| Status | Code | Means |\n|---|---|---|\n";
 
+pub(super) fn routes() -> utoipa::openapi::OpenApi {
+    let parts = [buyer::routes().into_openapi(), admin::routes().into_openapi(), probes::routes().into_openapi()];
+    parts.into_iter().fold(Shared::openapi(), utoipa::openapi::OpenApi::merge_from)
+}
+
 pub fn document() -> Value {
-    let mut routes = Shared::openapi();
-    for more in [buyer::routes().into_openapi(), admin::routes().into_openapi(), probes::routes().into_openapi()] {
-        routes.merge(more);
-    }
-    let mut document = json!(routes);
+    let mut document = json!(routes());
     document["info"] =
         json!({"title": "flashsale", "version": env!("CARGO_PKG_VERSION"), "description": description()});
     let bearer = |about| json!({"type": "http", "scheme": "bearer", "description": about});

@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use axum::Router;
 use axum::response::IntoResponse;
+use futures_util::TryFutureExt;
 use futures_util::future::{Either, ready};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
@@ -19,6 +20,7 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio_util::sync::CancellationToken;
 use tower_service::Service;
 
+use super::counts::Route;
 use super::impatient::Impatient;
 use super::problem::{PROBLEM_JSON, Problem};
 use crate::model::{Code, Error};
@@ -96,13 +98,18 @@ async fn converse(stream: TcpStream, switch: &'static Switch, limits: Limits, st
     let service = service_fn(|request: hyper::Request<Incoming>| {
         let header_bytes =
             request.headers().iter().map(|(name, value)| name.as_str().len() + value.len()).sum::<usize>();
-        if header_bytes > MAX_HEADER_BYTES {
+        let route = Route::of(request.uri().path());
+        let answer = if header_bytes > MAX_HEADER_BYTES {
             let refusal = Error::new(Code::HeadersTooLarge, "the headers are over 16 KiB");
-            return Either::Left(ready(Ok::<_, Infallible>(refusal.into_response())));
-        }
-        Either::Right(switch.ready.get().unwrap_or(&switch.starting).clone().call(request))
+            Either::Left(ready(Ok::<_, Infallible>(refusal.into_response())))
+        } else {
+            Either::Right(switch.ready.get().unwrap_or(&switch.starting).clone().call(request))
+        };
+        answer.inspect_ok(|response| route.count(response))
     });
     let connection = (http1::Builder::new().timer(TokioTimer::new()).header_read_timeout(limits.request_timeout))
+        // Answers are small, and one plain write costs the kernel less than a gathered one.
+        .writev(false)
         .max_buf_size(BUFFER_BYTES)
         .serve_connection(TokioIo::new(Impatient::new(stream, limits.request_timeout)), service);
     tokio::pin!(connection);

@@ -10,13 +10,13 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use super::files::{private_dir, random_bytes};
 use super::{Installer, Probe, Process, Server, free_port, tools, write_private};
 
-/// The broker shares a few cores with everything else. Without the optimising compiler and the parallel collector it
-/// starts sooner and leaves more of them to the others.
+/// The broker shares a few cores with everything else. Without the parallel collector it leaves more of them.
 const JVM_OPTIONS: &[&str] = &[
     "-Xms256m",
     "-Xmx1g",
     "-XX:+UseSerialGC",
-    "-XX:TieredStopAtLevel=1",
+    // Without the optimising compiler it starts sooner, which suits tests, and runs slower, which suits no benchmark.
+    if cfg!(debug_assertions) { "-XX:TieredStopAtLevel=1" } else { "-XX:TieredStopAtLevel=4" },
     "-XX:-UsePerfData",
     "-XX:+ExitOnOutOfMemoryError",
     "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",

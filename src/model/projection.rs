@@ -16,6 +16,9 @@ pub struct Projection {
     /// Never kept in the outbox: Kafka delivers an order again until this has been projected.
     #[serde(skip)]
     pub settled: Vec<Settled>,
+    /// Rows that consist of `settled` orders alone. Whatever they say was counted with those orders' holds.
+    #[serde(skip)]
+    pub new_buyers: Vec<((GroupId, String), BuyerTotals)>,
     /// Orders that Redis may have forgotten.
     #[serde(skip)]
     pub placed: Vec<Placed>,

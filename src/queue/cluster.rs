@@ -1,18 +1,21 @@
 //! The brokers and the topics: whether they are there, and creating what is missing.
 
 use std::sync::RwLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use rdkafka::admin::{AdminClient, AdminOptions, NewPartitions, NewTopic, TopicReplication};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
-use rdkafka::producer::{FutureProducer, Producer};
+use rdkafka::producer::{FutureProducer, Producer as _};
 
 use super::config::{Config, EVENT_PRODUCER, INTAKE_PRODUCER, Quiet};
 use crate::runtime::{Health, Misconfigured};
 
 pub(super) const TIMEOUT: Duration = Duration::from_secs(3);
 const BROKERS_DEFAULT: TopicReplication = TopicReplication::Fixed(-1);
+
+pub(super) type Producer = RwLock<FutureProducer<Quiet>>;
 
 pub struct Queue {
     pub health: Health,
@@ -23,9 +26,12 @@ pub struct Queue {
     pub(super) goods_topic: String,
     pub(super) group: String,
     partitions: usize,
+    /// As the brokers last said.
+    pub(super) intake_partitions: AtomicUsize,
+    pub(super) turn: AtomicUsize,
     /// Two, so that a buyer's order never waits behind a burst of events.
-    pub(super) intake_producer: RwLock<FutureProducer<Quiet>>,
-    pub(super) event_producer: RwLock<FutureProducer<Quiet>>,
+    pub(super) intake_producer: Producer,
+    pub(super) event_producer: Producer,
 }
 
 impl Queue {
@@ -42,6 +48,8 @@ impl Queue {
             intake_producer: producer(INTAKE_PRODUCER)?,
             event_producer: producer(EVENT_PRODUCER)?,
             partitions,
+            intake_partitions: 1.into(),
+            turn: fastrand::usize(..partitions).into(),
             context,
             config,
         })
@@ -59,6 +67,9 @@ impl Queue {
                 partitions = self.partitions_once_announced(topic).await?;
             }
             ensure!(partitions > 0, "the topic {topic} is not there yet; `flashsale migrate` creates it");
+            if *topic == self.intake_topic {
+                self.intake_partitions.store(partitions, Relaxed);
+            }
         }
         Ok(())
     }

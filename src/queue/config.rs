@@ -35,7 +35,7 @@ const SUITABLE: Properties = &[
     ("topic.metadata.refresh.interval.ms", "5000"),
 ];
 pub(super) const INTAKE_PRODUCER: Properties =
-    &[("linger.ms", "2"), ("message.timeout.ms", "5000"), ("queue.buffering.max.kbytes", "32768")];
+    &[("linger.ms", "1"), ("message.timeout.ms", "5000"), ("queue.buffering.max.kbytes", "32768")];
 pub(super) const EVENT_PRODUCER: Properties = &[
     ("linger.ms", "2"),
     ("message.timeout.ms", "5000"),

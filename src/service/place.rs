@@ -29,7 +29,7 @@ impl Shop {
             let goods: Vec<_> = listings.iter().map(|listing| listing.entry.goods.clone()).collect();
             let allowed = request.allowed(buyer, &goods);
             let ticket = self.ticket(buyer, &request, &key, goods, allowed.is_ok(), may_win)?;
-            let (sn, print) = (ticket.hold.as_ref().map(|(sn, _)| *sn), ticket.fingerprint);
+            let sn = ticket.hold.as_ref().map(|(sn, _)| *sn);
             let (admission, receipt) = self.admits.submit(ticket).await?;
             note_admission(&listings, &admission);
             match admission {
@@ -37,7 +37,7 @@ impl Shop {
                     self.queue.acknowledged(receipt).await?;
                     return Ok((sn.expect("only a ticket with a hold is admitted"), Status::Pending));
                 }
-                Admission::Replay { sn, fingerprint } if fingerprint == print => {
+                Admission::Replay { sn, fingerprint: first } if first == fingerprint(&request) => {
                     return Box::pin(self.replay(sn, buyer)).await;
                 }
                 Admission::Replay { .. } => return Err(Error::key_reused()),
@@ -64,7 +64,7 @@ impl Shop {
         allowed: bool,
         may_win: bool,
     ) -> Result<Ticket> {
-        let fingerprint = if key.is_some() { fingerprint(request) } else { 0 };
+        let fingerprint = if key.is_some() && may_win { fingerprint(request) } else { 0 };
         let hold = (allowed && may_win).then(|| self.mint.next()).transpose()?.map(|(sn, created)| {
             let intake = Intake {
                 v: Intake::FORMAT,
@@ -86,9 +86,11 @@ impl Shop {
     /// Runs in the batcher's task, so an admitted order goes to Kafka even if its buyer has hung up.
     pub(super) async fn admit_all(&self, tickets: Vec<Ticket>) -> Result<Vec<Result<(Admission, Option<Receipt>)>>> {
         let admissions = self.gate.admit(&tickets).await?;
+        let partition = (tickets.len() > 1).then(|| self.queue.next_partition());
         let produce = |(ticket, admission): (&Ticket, Admission)| {
             let hold = ticket.hold.as_ref().filter(|_| matches!(admission, Admission::Admitted));
-            let receipt = hold.map(|(sn, intake)| self.queue.send_intake(*sn, ticket.buyer.as_bytes(), intake));
+            let receipt =
+                hold.map(|(sn, intake)| self.queue.send_intake(*sn, ticket.buyer.as_bytes(), intake, partition));
             Ok((admission, receipt.transpose()?))
         };
         Ok(tickets.iter().zip(admissions).map(produce).collect())
@@ -100,7 +102,7 @@ impl Shop {
         if status == Status::Pending
             && let Some(hold) = self.gate.holds(&[sn]).await?.pop().flatten()
         {
-            self.queue.acknowledged([self.queue.send_intake(sn, buyer.id.as_bytes(), &hold)?]).await?;
+            self.queue.acknowledged([self.queue.send_intake(sn, buyer.id.as_bytes(), &hold, None)?]).await?;
         }
         Ok((sn, status))
     }

@@ -36,7 +36,7 @@ impl Shop {
                 let intake =
                     Intake::decode(&hold, Some(sn), self.deployment()).unwrap_or_else(|_| Intake::lost(sn, b""));
                 if intake.created() < created_before {
-                    receipts.push(self.queue.send_intake(sn, intake.buyer.as_bytes(), &hold)?);
+                    receipts.push(self.queue.send_intake(sn, intake.buyer.as_bytes(), &hold, None)?);
                     metrics::counter!("flashsale_holds_resent_total").increment(1);
                     tracing::info!(%sn, "resending an order from its hold");
                 }

@@ -54,7 +54,8 @@ impl Shop {
         known.stock.extend(decision.stock.into_iter().map(|(id, stock)| (id, stock.saved())));
         Ok(Projection {
             stock: known.stock.values().map(|stock| stock.totals()).collect(),
-            buyers: known.buyers.into_iter().chain(changes.new_buyers).chain(found.buyers).collect(),
+            buyers: known.buyers.into_iter().chain(found.buyers).collect(),
+            new_buyers: changes.new_buyers.into_iter().collect(),
             settled,
             ..Projection::default()
         })

@@ -16,7 +16,8 @@ impl Gate {
         }
         // If its hold was there, so is all that was written with it. Only the other orders need more said.
         let placed = unheld.into_iter().map(|place| projection.settled[place - 1].placed()).collect();
-        self.apply(&Projection { stock: projection.stock.clone(), placed, ..Projection::default() }).await.map(drop)
+        let (stock, buyers) = (projection.stock.clone(), projection.new_buyers.clone());
+        self.apply(&Projection { stock, buyers, placed, ..Projection::default() }).await.map(drop)
     }
 
     async fn apply(&self, projection: &Projection) -> Result<Vec<usize>> {

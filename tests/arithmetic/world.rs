@@ -209,6 +209,7 @@ impl World {
     }
 
     fn commit(&mut self, changes: Changes, projection: Projection) {
+        let new_buyers = changes.new_buyers.clone();
         for (row, change) in changes.new_buyers.into_iter().chain(changes.buyers) {
             let totals = self.rows.buyers.entry(row).or_default();
             *totals = totals.plus(change);
@@ -218,7 +219,9 @@ impl World {
             self.rows.orders.insert(order.sn, order);
         }
         self.unapplied.insert(self.projections.len());
-        self.projections.push(self.with_totals(projection));
+        let mut projection = self.with_totals(projection);
+        projection.buyers.retain(|(row, _)| !new_buyers.contains_key(row));
+        self.projections.push(Projection { new_buyers: new_buyers.into_iter().collect(), ..projection });
     }
 
     fn with_totals(&self, projection: Projection) -> Projection {
