@@ -10,6 +10,9 @@ use super::visit::Visitor;
 use crate::support::*;
 
 pub async fn run(shop: &Shop, traffic: &Traffic, waves: &mut [Wave]) {
+    if traffic.has_stalled() {
+        return calm(shop, traffic).await;
+    }
     let visits = waves.iter_mut().flat_map(|wave| &mut wave.visits);
     let returning = visits.filter(|visit| visit.numbers().next().is_some()).step_by(20);
     stream::iter(returning).for_each_concurrent(256, |visit| buy(traffic, visit)).await;

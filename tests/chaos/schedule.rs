@@ -76,6 +76,9 @@ pub async fn run(shop: &Shop, traffic: &Traffic, mut dice: Rng, faults: usize, o
         {
             // An order that one has lost lives in the other alone.
             traffic.present_visits_end().await;
+            if traffic.has_stalled() {
+                return losses;
+            }
         }
         print!("{:>4} s, {:>6} orders, fault {done:>3}: {kinds:?}", start.elapsed().as_secs(), settled());
         io::stdout().flush().unwrap();

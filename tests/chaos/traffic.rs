@@ -52,7 +52,7 @@ impl Traffic {
         self.stopped.store(true, Relaxed);
     }
 
-    /// Whether somebody has waited in vain. Everybody then gives up, and the checker says what is missing.
+    /// Whether somebody has waited in vain. The run then ends early, and the checker says what is missing.
     pub fn has_stalled(&self) -> bool {
         self.stalled.load(Relaxed)
     }
@@ -60,14 +60,15 @@ impl Traffic {
     /// Repeats `attempt`, less and less often, until it gives something.
     pub async fn until<T, F: Future<Output = Option<T>>>(&self, mut attempt: impl FnMut() -> F) -> Option<T> {
         let (start, mut pause) = (Instant::now(), Duration::from_millis(100));
-        while !self.has_stalled() {
+        while start.elapsed() < PATIENCE {
             if let Some(outcome) = attempt().await {
                 return Some(outcome);
             }
             sleep(pause.mul_f64(0.5 + fastrand::f64())).await;
             pause = (pause * 2).min(Duration::from_secs(1));
-            self.stalled.fetch_or(start.elapsed() > PATIENCE, Relaxed);
         }
+        self.stalled.store(true, Relaxed);
+        self.stop();
         None
     }
 

@@ -81,8 +81,9 @@ impl<'a> Visitor<'a> {
     }
 
     async fn create(&mut self) -> Option<Sn> {
-        let Exchange { span, reply, repeated } = self.traffic.ask(self.request()).await?;
-        self.visit.unsure |= repeated;
+        let exchange = self.traffic.ask(self.request()).await;
+        self.visit.unsure |= exchange.as_ref().is_none_or(|exchange| exchange.repeated);
+        let Exchange { span, reply, .. } = exchange?;
         if ["sold_out", "limit_reached"].contains(&reply.code()) {
             self.note(span, Answer::Refused(reply.code().into()));
             return None;

@@ -92,8 +92,9 @@ fn most_certainly_out(cap: &Cap, entries: &[&Entry]) -> i64 {
 
 fn possibly_out(cap: &Cap, entries: &[&Entry], refused: &Visit, during: Span) -> i64 {
     let holding = entries.iter().filter(|(visit, orders)| {
+        let may_hold = visit.unsure || !orders.is_empty() || visit.numbers().next().is_some();
         let is_back = visit.gave_back.is_some_and(|span| span.to < during.from);
-        visit.key != refused.key && (visit.unsure || !orders.is_empty()) && visit.began < during.to && !is_back
+        visit.key != refused.key && may_hold && visit.began < during.to && !is_back
     });
     holding.map(|(visit, _)| cap.share_of(&visit.lines)).sum()
 }
