@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, RawQuery, State};
 use axum::http::{StatusCode, request};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
@@ -43,7 +43,8 @@ pub async fn serve(listener: TcpListener, wechat: WeChat) {
 }
 
 /// Errors come with a 200 too, and the JSON is labelled as plain text.
-async fn login(State(wechat): State<WeChat>, Query(query): Query<HashMap<String, String>>) -> String {
+async fn login(State(wechat): State<WeChat>, RawQuery(query): RawQuery) -> String {
+    let query: HashMap<String, String> = serde_urlencoded::from_str(&query.unwrap_or_default()).unwrap();
     let mut state = wechat.state();
     state.calls.push(Call::Login);
     state.books.login(&query).to_string()
