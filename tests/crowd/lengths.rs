@@ -76,3 +76,19 @@ async fn a_page_has_50_entries_unless_up_to_200_are_asked_for() {
     }
     shop.balanced().await;
 }
+
+#[tokio::test]
+async fn there_is_room_for_100_webhooks_with_urls_of_2000_characters() {
+    // With no worker, nothing is ever sent to them.
+    let shop = Shop::with(&[Api]).start().await;
+    let url = |chars| format!("{:x<chars$}", format!("{}/", shop.node(Api).url));
+    let add = |chars| shop.admin().post("/webhooks", json!({"url": url(chars)}));
+
+    assert_too_long(add(2001).await, "url");
+    for _ in 0..100 {
+        add(2000).await.expect(201);
+    }
+    add(100).await.refused(409, "too_many_webhooks");
+    assert_eq!(shop.admin().list("/webhooks").await.len(), 100);
+    shop.balanced().await;
+}
