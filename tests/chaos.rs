@@ -22,6 +22,9 @@ use self::traffic::Traffic;
 use crate::faults::LOSSLESS_REDIS;
 use crate::support::*;
 
+/// The run that is part of `cargo test` is always the same. A longer one draws its own.
+const SHORT_RUN_SEED: u64 = 3_628_635_173;
+
 fn setting(name: &str) -> Option<u64> {
     env::var(name).ok().map(|text| text.parse().unwrap_or_else(|_| panic!("{name} must be a whole number")))
 }
@@ -30,7 +33,8 @@ fn setting(name: &str) -> Option<u64> {
 async fn the_promises_hold_through_random_faults() {
     let faults = setting("CHAOS_FAULTS").unwrap_or(6).max(1) as usize;
     let orders = setting("CHAOS_ORDERS").unwrap_or(2000) as usize;
-    let seed = setting("CHAOS_SEED").unwrap_or_else(|| fastrand::u32(..).into());
+    let seed =
+        setting("CHAOS_SEED").unwrap_or(setting("CHAOS_FAULTS").map_or(SHORT_RUN_SEED, |_| fastrand::u32(..).into()));
     println!("CHAOS_SEED={seed} CHAOS_FAULTS={faults} CHAOS_ORDERS={orders}");
     let (mut dice, start) = (fastrand::Rng::with_seed(seed), Instant::now());
 

@@ -32,6 +32,7 @@ export class Refusal extends Error {
 
 /** @param {T.Options} options */
 export function createClient(options) {
+  if (!options.storage) throw new TypeError("createClient needs `storage`, with getItem, setItem and removeItem");
   const { call, login } = connect(options);
   let clockOffsetMs = 0;
 

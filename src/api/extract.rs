@@ -23,8 +23,14 @@ pub struct Body<T>(pub T);
 /// The same, where no body at all is as good as `{}`.
 pub struct OptionalBody<T>(pub T);
 
-/// An empty value counts as absent.
 pub struct Query<T>(pub T);
+
+/// The query of a list, but for its [`Paging`]. A misspelt filter is refused, since ignoring it would match too much.
+pub struct Filter<T>(pub T);
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NoFilter {}
 
 /// A repeat with the same key changes nothing, and gets the first result. 1 to 128 bytes.
 #[derive(IntoParams)]
@@ -108,27 +114,45 @@ fn invalid(error: serde_path_to_error::Error<impl std::fmt::Display>) -> Error {
     let complaint = complaint.rsplit_once(" at line ").map_or(&*complaint, |(complaint, _)| complaint);
     match complaint.strip_prefix("missing field `").and_then(|rest| rest.strip_suffix('`')) {
         Some(name) => Error::invalid(format!("{path}.{name}").trim_start_matches('.'), "is required"),
+        None if complaint == "invalid digit found in string" => Error::invalid(&path, "must be a whole number"),
         None => Error::invalid(&path, format_args!("{:.300}", complaint.replace("i64", "a whole number"))),
     }
+}
+
+/// An empty value counts as absent, and so does a name that starts with `_`, as those that defeat caches do.
+fn query<T: DeserializeOwned>(parts: &Parts, wanted: fn(&str) -> bool) -> Result<T> {
+    let is_given = |(name, value): (&str, &str)| wanted(name) && !name.starts_with('_') && !value.is_empty();
+    let pairs = parts.uri.query().unwrap_or_default().split('&');
+    let query = pairs.filter(|pair| pair.split_once('=').is_some_and(is_given)).collect::<Vec<_>>().join("&");
+    let pairs = serde_urlencoded::Deserializer::new(url::form_urlencoded::parse(query.as_bytes()));
+    serde_path_to_error::deserialize(pairs).map_err(invalid)
+}
+
+fn is_paging(name: &str) -> bool {
+    matches!(name, "limit" | "cursor")
 }
 
 impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        let pairs = parts.uri.query().unwrap_or_default().split('&');
-        let given = pairs.filter(|pair| pair.split_once('=').is_some_and(|(_, value)| !value.is_empty()));
-        let query = given.collect::<Vec<_>>().join("&");
-        let pairs = serde_urlencoded::Deserializer::new(url::form_urlencoded::parse(query.as_bytes()));
-        serde_path_to_error::deserialize(pairs).map(Self).map_err(invalid)
+        query(parts, |_| true).map(Self)
+    }
+}
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Filter<T> {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        query(parts, |name| !is_paging(name)).map(Self)
     }
 }
 
 impl<S: Sync> FromRequestParts<S> for Paging {
     type Rejection = Error;
 
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
-        let Query(paging): Query<Self> = Query::from_request_parts(parts, state).await?;
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        let paging: Self = query(parts, is_paging)?;
         limits::within("limit", paging.limit, limits::PAGE_SIZE).map(|_| paging)
     }
 }

@@ -25,6 +25,7 @@ pub async fn run(dir: &Path, mut settings: Settings, mut env: BTreeMap<String, S
 
     let mut running = None;
     let life = async {
+        tracing::info!("starting MySQL, Redis and Kafka in {}", dir.display());
         let servers = running.insert(Servers::start(dir).await?);
         complete(&mut settings, &mut env, servers, dir)?;
         let start = async {

@@ -46,6 +46,7 @@ fn command() -> clap::Command {
 pub fn parse() -> Result<ArgMatches> {
     let (mut command, matches) = (command(), command().try_get_matches()?);
     let Some((name, given)) = matches.subcommand() else { return Ok(matches) };
+    warn_of_unknown_variables(&command);
     let secrets = command
         .find_subcommand(name)
         .into_iter()
@@ -61,6 +62,17 @@ pub fn parse() -> Result<ArgMatches> {
         command = command.mut_subcommand(name, |command| command.mut_arg(id, |arg| arg.default_value(secret)));
     }
     Ok(command.try_get_matches()?)
+}
+
+/// Only a warning, because Kubernetes sets such variables for a service that is named flashsale.
+fn warn_of_unknown_variables(command: &clap::Command) {
+    let flags = command.get_subcommands().flat_map(clap::Command::get_arguments).filter_map(Arg::get_long);
+    let known: Vec<_> = flags.map(variable).collect();
+    for name in std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
+        if name.starts_with("FLASHSALE_") && !known.contains(&name) {
+            eprintln!("warning: {name} is not a setting; `flashsale settings` lists them");
+        }
+    }
 }
 
 /// Every setting that has a value, by its variable.

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use metrics_exporter_prometheus::{Matcher, PrometheusBuilder, PrometheusHandle};
 use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::LevelFilter;
 
 use super::settings::{LogFormat, LogSettings};
 use crate::runtime::Tasks;
@@ -14,6 +15,12 @@ const SECONDS: [f64; 14] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 
 const SIZES: [f64; 9] = [1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 2000.0, 5000.0];
 
 pub fn logs(settings: &LogSettings) -> Result<()> {
+    // A bare word that is no level would be taken for a module's name, and silence the log.
+    let levels = settings.log.split(',').filter_map(|directive| directive.rsplit('=').next());
+    levels
+        .map(|level| level.trim().parse::<LevelFilter>())
+        .try_for_each(|level| level.map(drop))
+        .context("FLASHSALE_LOG")?;
     let filter = EnvFilter::builder().parse(format!("error,{}", settings.log)).context("FLASHSALE_LOG")?;
     let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr).with_target(false);
     match settings.log_format {
@@ -29,6 +36,12 @@ pub fn metrics(tasks: &Tasks) -> Result<PrometheusHandle> {
         PrometheusBuilder::new().set_buckets(&SECONDS)?.set_buckets_for_metric(sizes, &SIZES)?.install_recorder()?;
     // Until this runs, every sample of a histogram is kept.
     let samples = handle.clone();
-    tasks.repeat("metrics", Duration::from_secs(1), move || std::future::ready(samples.run_upkeep()));
+    tasks.repeat("metrics", Duration::from_secs(1), move || {
+        samples.run_upkeep();
+        std::future::ready(())
+    });
+    for rare in ["flashsale_version_conflicts_total", "flashsale_holds_resent_total"] {
+        metrics::counter!(rare).increment(0);
+    }
     Ok(handle)
 }

@@ -99,6 +99,7 @@ impl<T> Page<T> {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct GoodsFilter {
     /// Words that must all occur in the name, brand, category or description, in any letter case.
@@ -134,6 +135,7 @@ impl GoodsFilter {
 
 /// Every `from` is inclusive and every `to` exclusive.
 #[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct OrderFilter {
     pub goods_id: Option<i64>,
@@ -148,6 +150,7 @@ pub struct OrderFilter {
 }
 
 #[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct PaymentFilter {
     /// Also accepted as `state`.
@@ -159,6 +162,7 @@ pub struct PaymentFilter {
 }
 
 #[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct RefundFilter {
     pub state: Option<RefundState>,
@@ -168,6 +172,7 @@ pub struct RefundFilter {
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct DeadLetterFilter {
     pub kind: Option<DeliveryKind>,

@@ -1,5 +1,6 @@
 //! What operators and the audit read from the gate.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -52,7 +53,7 @@ impl Gate {
         let mut commands = redis::pipe();
         commands.cmd("HMGET").arg((&self.keys.gate, "accepted", "refused", "stored", "failed"));
         commands.hlen(&self.keys.holds).cmd("HRANDFIELD").arg((&self.keys.holds, SAMPLE)).hgetall(&self.keys.consumers);
-        let (totals, pending, sample, beats): ([Option<i64>; 4], _, Vec<String>, Vec<(String, String)>) =
+        let (totals, pending, sample, beats): ([Option<i64>; 4], _, Vec<String>, BTreeMap<String, String>) =
             self.query_all(&commands).await?;
         let [accepted, refused, stored, failed] = totals.map(Option::unwrap_or_default);
         let (mut consumers, mut gone) = (Vec::new(), Vec::new());
@@ -62,7 +63,6 @@ impl Gate {
                 _ => gone.push(id),
             }
         }
-        consumers.sort();
         if !gone.is_empty() {
             self.query::<()>(redis::cmd("HDEL").arg((&self.keys.consumers, gone))).await?;
         }

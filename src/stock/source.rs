@@ -10,7 +10,7 @@ const EXPECTED: &str = "expected redis://[USER:PASSWORD@]HOST:PORT, rediss:// fo
     redis+sentinel://[USER:PASSWORD@]HOST:PORT,HOST:PORT/NAME";
 
 pub enum Source {
-    Address(Client),
+    Address(Box<Client>),
     Sentinels(Box<Mutex<SentinelClient>>),
 }
 
@@ -25,14 +25,14 @@ impl Source {
         let certificates = ca.map(|ca| TlsCertificates { client_tls: None, root_cert: Some(ca) });
         match (scheme.strip_suffix("+sentinel"), certificates) {
             (Some(scheme), certificates) => sentinels(scheme, rest, certificates, sentinel_password),
-            (None, Some(certificates)) => Ok(Self::Address(Client::build_with_tls(info(url)?, certificates)?)),
-            (None, None) => Ok(Self::Address(Client::open(info(url)?)?)),
+            (None, Some(certificates)) => Ok(Self::Address(Client::build_with_tls(info(url)?, certificates)?.into())),
+            (None, None) => Ok(Self::Address(Client::open(info(url)?)?.into())),
         }
     }
 
     pub(super) async fn primary(&self) -> RedisResult<Client> {
         match self {
-            Self::Address(client) => Ok(client.clone()),
+            Self::Address(client) => Ok(Client::clone(client)),
             Self::Sentinels(sentinels) => sentinels.lock().await.async_get_client().await,
         }
     }

@@ -161,32 +161,10 @@ impl Session<'_> {
 
     /// The orders are locked, so each row here meets its own and none is inserted.
     pub(super) fn update_orders<'o>(&mut self, orders: impl Iterator<Item = &'o Order>) {
-        let values = |order: &Order| {
-            let Order {
-                sn,
-                version,
-                amount_due,
-                amount_refunded,
-                paid_at,
-                payment_id,
-                restocked,
-                shop_metadata,
-                trade,
-                ..
-            } = order;
-            sql!(
-                "({},'','',{},{},{},{},{},{},{},{},{})",
-                sn,
-                code(order.state),
-                version,
-                amount_due,
-                amount_refunded,
-                paid_at,
-                payment_id,
-                restocked,
-                shop_metadata,
-                trade,
-            )
+        let values = |o: &Order| {
+            let state = sql!("{},{},{},{}", code(o.state), o.version, o.amount_due, o.amount_refunded);
+            let payment = sql!("{},{},{}", o.paid_at, o.payment_id, o.restocked);
+            sql!("({},'','',{},{},{},{})", o.sn, state, payment, o.shop_metadata, o.trade)
         };
         self.queue_for(orders.map(values), |rows| {
             sql!(

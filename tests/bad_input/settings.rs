@@ -60,6 +60,7 @@ async fn a_wrong_setting_is_named_with_what_was_expected() {
         ("CURRENCY", "yuan", "CNY"),
         ("NAMESPACE", "my shop", "letters"),
         ("PENDING_TTL", "soon", "s"),
+        ("LOG", "warning", "warn"),
         ("RETRY_LADDER", "1s,later", "s"),
         ("KAFKA_CONFIG", "no-such.properties", "no-such.properties"),
     ] {

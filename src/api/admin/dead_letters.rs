@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use crate::api::App;
 use crate::api::access::Operator;
-use crate::api::extract::{IdPath, Query};
+use crate::api::extract::{Filter, IdPath, Query};
 use crate::model::{DeadLetterFilter, Delivery, DeliveryKind, Page, Paging, Result, Time};
 
 #[derive(Serialize, ToSchema)]
@@ -60,7 +60,7 @@ impl From<Delivery> for DeadLetter {
 pub async fn list_dead_letters(
     State(api): App,
     _: Operator,
-    Query(filter): Query<DeadLetterFilter>,
+    Filter(filter): Filter<DeadLetterFilter>,
     paging: Paging,
 ) -> Result<Json<Page<DeadLetter>>> {
     Ok(Json(api.shop.dead_letters(filter, paging).await?.map(DeadLetter::from)))

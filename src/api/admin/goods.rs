@@ -6,7 +6,7 @@ use axum::http::StatusCode;
 
 use crate::api::App;
 use crate::api::access::Operator;
-use crate::api::extract::{Body, GoodsPath, Key, Query};
+use crate::api::extract::{Body, Filter, GoodsPath, Key, NoFilter};
 use crate::model::{Adjustment, AdjustmentRequest, GoodsFilter, GoodsInput, Page, Paging, Result, StockedGoods};
 
 /// Create goods
@@ -27,7 +27,7 @@ pub async fn create_goods(
 pub async fn list_goods(
     State(api): App,
     _: Operator,
-    Query(filter): Query<GoodsFilter>,
+    Filter(filter): Filter<GoodsFilter>,
     paging: Paging,
 ) -> Result<Json<Page<StockedGoods>>> {
     api.shop.all_goods(filter, paging).await.map(Json)
@@ -77,6 +77,7 @@ pub async fn list_adjustments(
     State(api): App,
     _: Operator,
     GoodsPath(id): GoodsPath,
+    _: Filter<NoFilter>,
     paging: Paging,
 ) -> Result<Json<Page<Adjustment>>> {
     api.shop.adjustments(id, paging).await.map(Json)

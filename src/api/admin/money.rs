@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use super::csv::Listing;
 use crate::api::App;
 use crate::api::access::{Backend, Operator};
-use crate::api::extract::{Body, IdPath, Key, OptionalBody, OrderPath, Query};
+use crate::api::extract::{Body, Filter, IdPath, Key, OptionalBody, OrderPath};
 use crate::model::{Outcome, Page, Paging, Payment, PaymentFilter, Refund, RefundFilter, RefundRequest, Result, Sn};
 
 #[derive(Deserialize, ToSchema)]
@@ -50,7 +50,7 @@ pub async fn report_payment(
 pub async fn list_payments(
     State(api): App,
     _: Backend,
-    Query(filter): Query<PaymentFilter>,
+    Filter(filter): Filter<PaymentFilter>,
     listing: Listing,
 ) -> Result<Response> {
     listing.of(move |paging| api.shop.payments(filter.clone(), paging)).await
@@ -79,7 +79,7 @@ pub async fn refund_order(
 pub async fn list_refunds(
     State(api): App,
     _: Backend,
-    Query(filter): Query<RefundFilter>,
+    Filter(filter): Filter<RefundFilter>,
     listing: Listing,
 ) -> Result<Response> {
     listing.of(move |paging| api.shop.refunds(filter.clone(), paging)).await

@@ -8,7 +8,7 @@ use super::csv::Listing;
 use crate::api::App;
 use crate::api::access::{Backend, Operator};
 use crate::api::buyer::Cancellation;
-use crate::api::extract::{Body, GoodsPath, OptionalBody, OrderPath, Query};
+use crate::api::extract::{Body, Filter, GoodsPath, OptionalBody, OrderPath};
 use crate::model::{Amendment, HistoryEntry, Order, OrderFilter, Page, Paging, Result};
 use crate::service::Cancelled;
 
@@ -21,7 +21,7 @@ use crate::service::Cancelled;
 pub async fn list_orders(
     State(api): App,
     _: Backend,
-    Query(filter): Query<OrderFilter>,
+    Filter(filter): Filter<OrderFilter>,
     listing: Listing,
 ) -> Result<Response> {
     listing.of(move |paging| api.shop.orders(filter.clone(), paging)).await

@@ -7,7 +7,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::api::App;
-use crate::api::extract::{GoodsPath, Query};
+use crate::api::extract::{Filter, GoodsPath};
 use crate::model::{Goods, GoodsFilter, Page, Paging, Result, Time};
 use crate::service;
 
@@ -38,7 +38,7 @@ impl<'a> Offer<'a> {
 /// List and search approved goods
 #[utoipa::path(get, path = "/v1/goods", tag = "Browsing", params(GoodsFilter, Paging),
     responses((status = 200, description = "Newest first", body = Page<Offer>)))]
-pub async fn list_offers(State(api): App, Query(filter): Query<GoodsFilter>, paging: Paging) -> Result<Response> {
+pub async fn list_offers(State(api): App, Filter(filter): Filter<GoodsFilter>, paging: Paging) -> Result<Response> {
     let (page, now) = (api.shop.offers(filter, paging).await?, Time::now());
     let data = page.data.iter().map(|offer| Offer::of(offer, &api.shop.deployment().currency, now)).collect();
     Ok(Json(Page { data, next_cursor: page.next_cursor }).into_response())

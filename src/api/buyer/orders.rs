@@ -14,7 +14,7 @@ use utoipa::openapi::{Ref, RefOr};
 use utoipa::{IntoParams, PartialSchema, ToSchema};
 
 use crate::api::App;
-use crate::api::extract::{Body, GoodsPath, Key, OptionalBody, OrderPath, Query};
+use crate::api::extract::{Body, Filter, GoodsPath, Key, NoFilter, OptionalBody, OrderPath, Query};
 use crate::model::{Answer, Buyer, Order, OrderRequest, Page, Paging, Result, limits};
 
 /// An [`Answer`]'s body, which was made JSON once, before it was cached.
@@ -82,7 +82,12 @@ pub async fn my_order(
 /// List the buyer's orders
 #[utoipa::path(get, path = "/v1/orders", tag = "Buying", security(("buyer_token" = [])), params(Paging),
     responses((status = 200, description = "Stored orders, newest first", body = Page<Order>)))]
-pub async fn list_own_orders(State(api): App, buyer: Buyer, paging: Paging) -> Result<Json<Page<Order>>> {
+pub async fn list_own_orders(
+    State(api): App,
+    buyer: Buyer,
+    _: Filter<NoFilter>,
+    paging: Paging,
+) -> Result<Json<Page<Order>>> {
     api.shop.own_orders(buyer.id, paging).await.map(Json)
 }
 
