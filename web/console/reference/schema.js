@@ -68,7 +68,7 @@ export function schemaTree(schema) {
  * @param {string[]} remarks
  */
 export function fieldEntry(name, schema, remarks) {
-  const { description, enum: values, minimum, maximum } = { ...schema.oneOf?.find(isNotNull), ...schema };
+  const { description, enum: values, minimum, maximum } = { ...schema.oneOf?.find(isNotNull), ...merged(schema) };
   const bounds = [minimum !== undefined && `≥ ${minimum}`, maximum !== undefined && `≤ ${maximum}`];
   const traits = [typeName(schema), ...bounds, ...remarks].filter(Boolean).join(" · ");
   const nested = schemaTree(schema);
@@ -93,8 +93,11 @@ const isNotNull = ({ type }) => type !== "null";
 function merged(schema) {
   if (!schema.allOf) return schema;
   const parts = schema.allOf.map(merged);
+  // A lone part is a named type, wrapped to give it a description of its own.
+  if (parts.length === 1) return { ...parts[0], description: schema.description ?? parts[0].description };
   return {
     type: "object",
+    description: schema.description,
     properties: Object.assign({}, ...parts.map((part) => part.properties)),
     required: parts.flatMap((part) => part.required ?? []),
   };
