@@ -20,6 +20,15 @@ fn every_schema_that_the_openapi_document_names_is_in_it() {
     assert_eq!(Vec::from_iter(references.into_iter().filter(|path| document.pointer(path).is_none())), [""; 0]);
 }
 
+#[test]
+fn the_openapi_document_spells_codes_as_the_answers_do() {
+    let document = flashsale::api::document();
+    for (schema, word) in [("Code", "sold_out"), ("State", "unpaid"), ("EventType", "order.paid")] {
+        let words = document["components"]["schemas"][schema]["enum"].as_array().unwrap();
+        assert!(words.contains(&json!(word)), "{schema} is one of {words:?}");
+    }
+}
+
 #[tokio::test]
 async fn the_settings_page_is_what_the_program_prints() {
     let printed = run(flashsale(&["settings"])).await.succeeded();

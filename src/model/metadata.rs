@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::value::RawValue;
+use utoipa::openapi::RefOr;
+use utoipa::openapi::schema::{ObjectBuilder, Schema, SchemaType, Type};
+use utoipa::{PartialSchema, ToSchema};
 
 use super::limits::METADATA_BYTES;
 
 /// Any JSON of up to 1 KiB.
-#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
-#[schema(value_type = Value)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Metadata(Box<RawValue>);
 
 impl Metadata {
@@ -31,6 +33,16 @@ impl<'de> Deserialize<'de> for Metadata {
         RawValue::from_string(json).map(Self).map_err(de::Error::custom)
     }
 }
+
+/// Null is left out: an optional field is `oneOf` this and null, which a value must not match both of.
+impl PartialSchema for Metadata {
+    fn schema() -> RefOr<Schema> {
+        let types = SchemaType::from_iter([Type::Object, Type::Array, Type::String, Type::Number, Type::Boolean]);
+        ObjectBuilder::new().schema_type(types).description(Some("Any JSON of up to 1 KiB.")).into()
+    }
+}
+
+impl ToSchema for Metadata {}
 
 /// Layout counts neither against the limit nor as a difference, and an event must stay on one line.
 fn without_spaces(json: &str) -> String {

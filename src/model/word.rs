@@ -10,8 +10,9 @@ pub trait Word: Copy + 'static {
     }
 }
 
+// A word is a `tt`: utoipa does not see a `literal` in `#[serde(rename)]`, and would describe the variant's name.
 macro_rules! words {
-    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal,)+ }) => {
+    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:tt,)+ }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, utoipa::ToSchema)]
         pub enum $name {
