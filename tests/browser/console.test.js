@@ -101,6 +101,10 @@ test("a wrongly priced sale is paused, its orders cancelled and its stock adjust
   await press(page, "Pause");
   await see(page, /^Paused$/);
   await press(page, "Cancel unpaid orders");
+  // `dev` has no WeChat to be out of reach, so the first answer is a stand-in.
+  await page.route("**/cancel-unpaid", (route) => route.fulfill({ json: { cancelled: 0, left: 2 } }), { times: 1 });
+  await submit(page, "Cancel unpaid orders");
+  await see(page, "Orders still unpaid: 2");
   await submit(page, "Cancel unpaid orders");
   await see(page, "Orders cancelled: 2");
 

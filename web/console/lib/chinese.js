@@ -219,6 +219,7 @@ export const chinese = {
   "Every unpaid order with “{name}” is cancelled, and its units go back on sale. This cannot be undone. If the price was wrong, pause the sale first.":
     "包含“{name}”的未支付订单将全部取消，库存重新可售。此操作不可撤销。如果是价格有误，请先暂停抢购。",
   "Orders cancelled: {count}": "已取消 {count} 个订单",
+  "WeChat did not answer. Orders still unpaid: {count}. Try again.": "微信没有响应，仍有 {count} 笔订单未取消，请重试。",
 
   // Stock
   Stock: "库存",

@@ -104,6 +104,7 @@ export function adjustStock(goods, after) {
  * @param {() => unknown} after
  */
 export function cancelUnpaid(goods, after) {
+  let cancelled = 0;
   ask({
     title: t("Cancel every unpaid order?"),
     text: t(
@@ -113,8 +114,13 @@ export function cancelUnpaid(goods, after) {
     fields: [reasonField()],
     submit: t("Cancel unpaid orders"),
     danger: true,
-    act: (body) => call("POST", `/goods/${goods.id}/cancel-unpaid`, { body }),
-    done: ({ cancelled }) => t("Orders cancelled: {count}", { count: count(cancelled) }),
+    act: async (body) => {
+      const answer = await call("POST", `/goods/${goods.id}/cancel-unpaid`, { body });
+      cancelled += answer.cancelled;
+      const left = { count: count(answer.left) };
+      if (answer.left) throw new Error(t("WeChat did not answer. Orders still unpaid: {count}. Try again.", left));
+    },
+    done: () => t("Orders cancelled: {count}", { count: count(cancelled) }),
     after,
   });
 }
