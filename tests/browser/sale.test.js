@@ -95,7 +95,8 @@ test("a sale runs from the browser", async (t) => {
 
     await press(desk, "Confirm");
     await submit(desk, "Confirm refund", { "The provider’s refund ID": "bank-1" });
-    await see(desk.getByRole("region", { name: "History" }), /^Refunded$/);
+    await see(desk.getByRole("region", { name: "History" }), "Refund completed");
+    await see(desk.locator(".page-head"), /^Refunded$/);
     await see(phone, /^Refunded$/);
     assert.equal((await admin("GET", `/orders/${sn}`)).amount_refunded, 129_900);
   });
