@@ -142,8 +142,10 @@ impl Step<'_> {
         if refund.provider == Provider::Wechat {
             self.books.changes.woken.push((DeliveryKind::Refund, refund.id.to_string()));
         }
+        // A stray payment of nothing is refunded at once, by a command that has not read the order's own refunds.
         if let Ok(order) = self.order()
             && order.state == State::Refunding
+            && order.payment_id.as_ref() == Some(&refund.payment_id)
             && self.refunds_of(&order).all(|refund| refund.state == RefundState::Completed)
         {
             self.announce(EventType::OrderRefunded, Order { state: State::Refunded, ..order });
