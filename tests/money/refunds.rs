@@ -116,3 +116,15 @@ async fn finance_filters_payments_and_refunds_by_state_order_and_time() {
     }
     shop.balanced().await;
 }
+
+#[tokio::test]
+async fn a_stray_payment_of_nothing_does_not_complete_the_orders_own_refund() {
+    let (shop, _, sn) = paid_order().await;
+    refund(&shop, &sn, json!({})).await.expect(201);
+
+    let stray = json!({"payment_id": "stray", "amount": 0});
+    assert_eq!(shop.service().post(&format!("/orders/{sn}/payments"), stray).await.ok()["outcome"], "refund_due");
+
+    assert_eq!(shop.buyer("ann").stored(&sn).await["state"], "refunding");
+    shop.balanced().await;
+}
