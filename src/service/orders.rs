@@ -26,7 +26,8 @@ pub struct Cancelled {
 impl Shop {
     /// A command of the buyer's, provided that the order is theirs and is settled.
     pub(super) async fn buyers_command(&self, sn: Sn, buyer: &str, action: Action) -> Result<Command> {
-        if self.poll(sn, buyer).await?.status == Status::Pending {
+        // MySQL has the last word: a Redis that was rolled back still holds orders that have been stored.
+        if self.poll(sn, buyer).await?.status == Status::Pending && self.stored_polls.submit(sn).await?.is_none() {
             return Err(Error::order_pending(sn));
         }
         Ok(Command { sn, actor: Actor::Buyer, buyer: Some(buyer.to_owned()), action })

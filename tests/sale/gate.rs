@@ -87,3 +87,18 @@ async fn losers_reach_neither_kafka_nor_mysql() {
     shop.add(Consumer).await;
     shop.balanced().await;
 }
+
+#[tokio::test]
+async fn a_stored_order_can_be_cancelled_although_redis_has_gone_back_to_holding_it() {
+    let shop = Shop::with(&[Api, Consumer]).start().await;
+    let (ann, goods) = (shop.buyer("ann"), shop.goods(json!({})).await);
+    let sn = ann.bought(goods).await;
+    let hold = shop.messages(INTAKE).await.remove(0).json.to_string();
+    shop.redis::<()>(&["HSET", &shop.key("holds").await, &sn, &hold]).await;
+    shop.redis::<()>(&["DEL", &shop.key(&format!("s:{sn}")).await]).await;
+    assert_eq!(ann.poll(&sn).await.ok()["status"], 1);
+
+    assert_eq!(ann.cancel(&sn).await.ok()["order"]["state"], "cancelled");
+    assert_eq!(shop.stock(goods).await, [10, 0, 0]);
+    shop.balanced().await;
+}
