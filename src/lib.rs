@@ -17,4 +17,8 @@ pub mod webhook;
 pub mod wechat;
 pub mod worker;
 
-const USER_AGENT: &str = concat!("flashsale/", env!("CARGO_PKG_VERSION"));
+/// How every call to another system starts. No redirect is followed, since a request may carry a secret.
+fn http_client() -> reqwest::ClientBuilder {
+    let name = concat!("flashsale/", env!("CARGO_PKG_VERSION"));
+    reqwest::Client::builder().user_agent(name).redirect(reqwest::redirect::Policy::none())
+}

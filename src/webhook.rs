@@ -6,7 +6,7 @@ use aws_lc_rs::hmac;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use http_body_util::{BodyExt, Limited};
-use reqwest::{Body, Client, redirect};
+use reqwest::{Body, Client};
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::model::{Attempt, Delivery, Error, Result, Time, Webhook, limits};
@@ -18,8 +18,7 @@ pub struct Sender(Client);
 
 impl Sender {
     pub fn new(timeout: Duration) -> anyhow::Result<Self> {
-        let client =
-            Client::builder().user_agent(crate::USER_AGENT).timeout(timeout).redirect(redirect::Policy::none());
+        let client = crate::http_client().timeout(timeout);
         Ok(Self(client.build()?))
     }
 

@@ -5,7 +5,7 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::model::{Code, Error, Sn, State};
+use crate::model::{Code, Error, Sn, State, to_json};
 
 pub const PROBLEM_JSON: &str = "application/problem+json";
 const RETRY_AFTER_S: u16 = 1;
@@ -82,7 +82,7 @@ impl<'a> Problem<'a> {
     }
 
     pub fn json(&self) -> String {
-        serde_json::to_string(self).expect("a problem is plain data")
+        to_json(self)
     }
 }
 

@@ -30,6 +30,12 @@ pub struct Lane {
     pub webhook_id: WebhookId,
 }
 
+impl Lane {
+    pub fn of_webhook(webhook_id: WebhookId) -> Self {
+        Self { kind: DeliveryKind::Webhook, webhook_id }
+    }
+}
+
 impl From<DeliveryKind> for Lane {
     fn from(kind: DeliveryKind) -> Self {
         Self { kind, webhook_id: 0 }

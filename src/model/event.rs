@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Write};
 
-use super::{Deployment, Order, RecordId, Refund, StockedGoods, Time, Word};
+use super::{Deployment, Order, RecordId, Refund, StockedGoods, Time, Word, to_json};
 
 words! {
     EventType {
@@ -43,12 +43,12 @@ impl Events {
     }
 
     pub fn refund(&mut self, kind: EventType, refund: &Refund, deployment: &Deployment, now: Time) {
-        let json = serde_json::to_string(refund).expect("a refund is plain data");
+        let json = to_json(refund);
         self.push(kind, refund.sn, format_args!("{}_r{}_{}", deployment.epoch, refund.id, refund.version), &json, now);
     }
 
     pub fn goods(&mut self, stocked: &StockedGoods, deployment: &Deployment, now: Time) {
-        let (goods, json) = (&stocked.goods, serde_json::to_string(stocked).expect("goods are plain data"));
+        let (goods, json) = (&stocked.goods, to_json(stocked));
         let id = format_args!("{}_g{}_{}", deployment.epoch, goods.id, goods.version);
         self.push(EventType::GoodsChanged, goods.id, id, &json, now);
     }

@@ -42,3 +42,7 @@ pub use stock::{Adjustment, AdjustmentRequest, BuyerTotals, Move, Stock, Stocked
 pub use time::Time;
 pub use transition::{Action, Amendment, Books, Command, Outcome, Rules};
 pub use word::Word;
+
+pub fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("what is stored or sent is plain data")
+}

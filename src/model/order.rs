@@ -7,7 +7,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Deployment, GroupId, Intake, Metadata, RequestKey, Sn, Time};
+use super::{Deployment, GroupId, Intake, Metadata, RequestKey, Sn, Time, to_json};
 
 words! {
     /// `failed` is an order that ended in status 3. Only operators and events see it as an order.
@@ -161,7 +161,7 @@ impl Order {
     }
 
     pub fn json(&self) -> String {
-        serde_json::to_string(self).expect("an order is plain data")
+        to_json(self)
     }
 
     pub fn answer(&self) -> Answer {
@@ -175,7 +175,7 @@ impl Order {
                 (Status::Done, [r#"{"sn":""#, &self.sn.to_string(), r#"","status":2,"order":"#, json, "}"].concat())
             }
             Some(failure) => {
-                let fields = serde_json::to_string(&failure).expect("a failure is plain data");
+                let fields = to_json(&failure);
                 (Status::Failed, format!(r#"{{"sn":"{}","status":3,{}"#, self.sn, &fields[1..]))
             }
         };

@@ -6,7 +6,7 @@ use aws_lc_rs::digest;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Code, Error, Goods, Line, Metadata, Result, limits};
+use super::{Code, Error, Goods, Line, Metadata, Result, limits, to_json};
 
 /// The bearer of a valid token.
 #[derive(Clone, Debug, Default)]
@@ -98,6 +98,8 @@ impl OrderRequest {
 
 /// Tells a repeat of a request from another request under the same key. It is stored, so it must never change.
 pub fn fingerprint(request: &impl Serialize) -> i64 {
-    let json = serde_json::to_vec(request).expect("requests are plain data");
-    digest::digest(&digest::SHA256, &json).as_ref()[..6].iter().fold(0, |sum, &byte| sum << 8 | i64::from(byte))
+    let json = to_json(request);
+    digest::digest(&digest::SHA256, json.as_bytes()).as_ref()[..6]
+        .iter()
+        .fold(0, |sum, &byte| sum << 8 | i64::from(byte))
 }

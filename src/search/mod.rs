@@ -8,7 +8,7 @@ mod documents;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use reqwest::{Client, Method, RequestBuilder, StatusCode, redirect};
+use reqwest::{Client, Method, RequestBuilder, StatusCode};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -36,7 +36,7 @@ impl Search {
 
     pub fn new(url: Url, Deployment { namespace, epoch, .. }: &Deployment) -> Result<Self> {
         let index = format!("flashsale-{namespace}-goods-{epoch}").replace("--", "-").to_lowercase();
-        let client = Client::builder().user_agent(crate::USER_AGENT).redirect(redirect::Policy::none()).build()?;
+        let client = crate::http_client().build()?;
         Ok(Self { health: Health::new("Search"), client, url, index })
     }
 

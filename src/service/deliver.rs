@@ -17,11 +17,7 @@ const MARGIN: Duration = Duration::from_secs(2);
 impl Shop {
     pub async fn due_lanes(&self) -> Result<Vec<Lane>> {
         let mut mysql = self.store.session(Pool::Deliveries);
-        let webhooks = mysql
-            .webhooks()
-            .await?
-            .into_iter()
-            .map(|webhook| Lane { kind: DeliveryKind::Webhook, webhook_id: webhook.id });
+        let webhooks = mysql.webhooks().await?.into_iter().map(|webhook| Lane::of_webhook(webhook.id));
         let others =
             DeliveryKind::ALL.iter().filter(|kind| **kind != DeliveryKind::Webhook).map(|kind| Lane::from(*kind));
         let lanes: Vec<_> = webhooks.chain(others).collect();

@@ -33,9 +33,11 @@ impl Shop {
     }
 
     async fn fan_out(&self, transaction: &mut Session<'_>, rows: &[Outgoing]) -> Result<()> {
-        let subscribers = transaction.webhooks().await?.into_iter().map(|webhook| {
-            (Lane { kind: DeliveryKind::Webhook, webhook_id: webhook.id }, webhook.events, webhook.after_outbox_id)
-        });
+        let subscribers = transaction
+            .webhooks()
+            .await?
+            .into_iter()
+            .map(|webhook| (Lane::of_webhook(webhook.id), webhook.events, webhook.after_outbox_id));
         let index = self.search.as_ref().map(|_| (DeliveryKind::Search.into(), vec![EventType::GoodsChanged], 0));
         for (lane, types, after) in subscribers.chain(index).collect::<Vec<_>>() {
             let (now, events) =

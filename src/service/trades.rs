@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Shop;
 use crate::model::{
     Action, Actor, Attempt, Code, Command, Delivery, Error, Order, PaymentReport, Provider, RefundState, Result, Sn,
-    State, Time,
+    State, Time, to_json,
 };
 use crate::store::Pool;
 use crate::wechat::{self, Paid, Pay, Payer, Prepay, Refunding, Trade};
@@ -34,7 +34,7 @@ impl Shop {
     pub async fn prepay(&self, sn: Sn, buyer: &str, payer: &Payer) -> Result<Value> {
         let pay = self.wechat_pay()?;
         pay.app_id_for(payer).map_err(|error| self.wechat_error(error, Code::NotConfigured))?;
-        let begin = Action::BeginTrade { payer: serde_json::to_string(payer).expect("a payer is plain data") };
+        let begin = Action::BeginTrade { payer: to_json(payer) };
         let order = self.change(self.buyers_command(sn, buyer, begin).await?).await?.order()?;
         let prepay = Prepay {
             sn: sn.0 as u64,

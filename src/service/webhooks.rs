@@ -1,9 +1,7 @@
 //! What operators do with subscribers.
 
 use super::Shop;
-use crate::model::{
-    Code, Delivery, DeliveryKind, Error, EventType, Events, Lane, Result, Time, Webhook, WebhookId, limits,
-};
+use crate::model::{Code, Delivery, Error, EventType, Events, Lane, Result, Time, Webhook, WebhookId, limits};
 use crate::store::{Backlog, Pool};
 use crate::webhook;
 
@@ -56,7 +54,7 @@ impl Shop {
         self.subscriber(webhook_id).await?;
         let ((id, now), mut events) = (self.mint.next()?, Events::default());
         events.test(id, self.deployment(), now);
-        let lane = Lane { kind: DeliveryKind::Webhook, webhook_id };
+        let lane = Lane::of_webhook(webhook_id);
         let mut deliveries: Vec<_> =
             events.iter().map(|event| Delivery::new(lane, event.id, event.json, now)).collect();
         let mut transaction = self.store.begin(Pool::Office);

@@ -4,7 +4,7 @@ use super::Gate;
 use super::call::{Call, Numbering, script};
 use super::keys::{Keys, request_field, request_value};
 use super::poll::status_value;
-use crate::model::{GoodsId, Placed, Projection, Result, Settled, Status, StockTotals, Time};
+use crate::model::{GoodsId, Placed, Projection, Result, Settled, Status, StockTotals, Time, to_json};
 
 type Entries<'a> = Numbering<GoodsId, &'a StockTotals>;
 
@@ -67,7 +67,7 @@ fn add_entries<'a>(call: &mut Call, projection: &'a Projection) -> Entries<'a> {
     for StockTotals { goods_id, group, version, stocked, ordered, returned, locked } in &entries.values {
         call.entry(*goods_id, *group).arg((version, stocked, ordered, returned, locked));
         match goods.get(goods_id) {
-            Some(goods) => call.arg((goods.version, serde_json::to_vec(goods).expect("goods are plain data"))),
+            Some(goods) => call.arg((goods.version, to_json(goods))),
             None => call.arg((-1, "")),
         };
     }

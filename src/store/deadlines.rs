@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Session;
-use super::sql::json;
-use crate::model::{Error, Result, Sn, Time};
+use crate::model::{Error, Result, Sn, Time, to_json};
 
 const ORDERS_PER_ROW: usize = 200;
 
@@ -12,7 +11,7 @@ impl Session<'_> {
     pub(super) fn insert_deadlines(&mut self, deadlines: &BTreeMap<Time, Vec<Sn>>) {
         let rows = deadlines.iter().flat_map(|(due, sns)| sns.chunks(ORDERS_PER_ROW).map(move |sns| (due, sns)));
         let values = rows
-            .map(|(due, sns)| sql!("({},{},{})", due, sns[0], json(&sns.iter().map(|sn| sn.0).collect::<Vec<_>>())));
+            .map(|(due, sns)| sql!("({},{},{})", due, sns[0], to_json(&sns.iter().map(|sn| sn.0).collect::<Vec<_>>())));
         self.queue_for(values, |rows| sql!("INSERT INTO deadlines VALUES {}", rows));
     }
 

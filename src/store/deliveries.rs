@@ -39,7 +39,7 @@ fn dead(filter: DeadLetterFilter) -> Sql {
     all([
         Some(sql!("dead = TRUE")),
         filter.kind.map(|kind| sql!("kind = {}", kind.word())),
-        filter.webhook_id.map(|id| sql!("kind = {} AND webhook_id = {}", DeliveryKind::Webhook.word(), id)),
+        filter.webhook_id.map(|id| in_lane(Lane::of_webhook(id))),
     ])
 }
 
@@ -144,7 +144,7 @@ impl Session<'_> {
 /// What operators see and do.
 impl Session<'_> {
     pub async fn backlog(&mut self, webhook_id: WebhookId) -> Result<Backlog> {
-        let lane = in_lane(Lane { kind: DeliveryKind::Webhook, webhook_id });
+        let lane = in_lane(Lane::of_webhook(webhook_id));
         // What has failed waits longest, so it is last in turn.
         let select = sql!(
             "SELECT (SELECT COUNT(*) FROM {0} FALSE AND {1}), (SELECT COUNT(*) FROM {0} TRUE AND {1}), COALESCE(\

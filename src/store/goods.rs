@@ -2,9 +2,9 @@
 
 use super::Session;
 use super::columns::{Columns, Record};
-use super::sql::{Sql, all, json, list};
+use super::sql::{Sql, all, list};
 use super::stock::STOCK;
-use crate::model::{Error, Goods, GoodsFilter, GoodsId, GroupId, Page, Paging, Result, Stock, Time};
+use crate::model::{Error, Goods, GoodsFilter, GoodsId, GroupId, Page, Paging, Result, Stock, Time, to_json};
 
 const WITH_STOCK: Sql = Sql::fixed("goods g STRAIGHT_JOIN stock s ON s.goods_id = g.id");
 
@@ -72,7 +72,7 @@ impl Session<'_> {
             brand,
             category,
             goods.words(),
-            json(goods),
+            to_json(goods),
             id,
         ));
     }

@@ -7,8 +7,10 @@ use anyhow::Context;
 use super::Session;
 use super::columns::{Columns, Record};
 use super::session::Slot;
-use super::sql::{Sql, json};
-use crate::model::{Failure, GoodsId, GroupId, HistoryEntry, Item, Order, Placed, RecordId, Result, Sn, State, Word};
+use super::sql::Sql;
+use crate::model::{
+    Failure, GoodsId, GroupId, HistoryEntry, Item, Order, Placed, RecordId, Result, Sn, State, Word, to_json,
+};
 
 pub(super) const ORDER: Sql = Sql::fixed(
     "o.state, o.items, o.failure, o.sn, o.buyer, o.version, o.amount_due, o.amount_refunded, o.created_ms, o.pay_by_ms, \
@@ -124,8 +126,8 @@ impl Session<'_> {
     pub(super) fn insert_orders(&mut self, orders: &[Order]) {
         let values = |order: &Order| {
             let Order { sn, buyer, key, fingerprint, version, amount_due, created_at, pay_by, metadata, .. } = order;
-            let (state, failure) = (code(order.state), order.failure().as_ref().map(json));
-            let items = json(&order.items.iter().map(stored_item).collect::<Vec<_>>());
+            let (state, failure) = (code(order.state), order.failure().as_ref().map(to_json));
+            let items = to_json(&order.items.iter().map(stored_item).collect::<Vec<_>>());
             sql!(
                 "({},{},{},{},{},{},{},{},{},{},{},{})",
                 sn,

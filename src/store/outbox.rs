@@ -4,8 +4,8 @@ use lz4_flex::block::{compress_prepend_size, decompress_size_prepended};
 
 use super::Session;
 use super::columns::{Columns, Record};
-use super::sql::{json, list};
-use crate::model::{Events, Projection, Result, Time};
+use super::sql::list;
+use crate::model::{Events, Projection, Result, Time, to_json};
 
 const ROWS_PER_TURN: usize = 1000;
 const EVENTS_PER_TURN: i64 = 4000;
@@ -33,7 +33,7 @@ impl Session<'_> {
                 now,
                 events.count,
                 compress_prepend_size(events.lines.as_bytes()),
-                projection.map(|projection| compress_prepend_size(json(projection).as_bytes())),
+                projection.map(|projection| compress_prepend_size(to_json(projection).as_bytes())),
             ));
         }
     }

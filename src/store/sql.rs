@@ -147,10 +147,6 @@ written_as! {
     Time: |time| &time.0,
 }
 
-pub fn json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).expect("what is stored is plain data")
-}
-
 #[cfg(test)]
 mod tests {
     #[test]

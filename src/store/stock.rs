@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::Session;
 use super::columns::{Columns, Record};
 use super::session::Slot;
-use super::sql::{Sql, json};
-use crate::model::{Actor, Adjustment, GoodsId, Page, Paging, Result, Stock, Time, Word};
+use super::sql::Sql;
+use crate::model::{Actor, Adjustment, GoodsId, Page, Paging, Result, Stock, Time, Word, to_json};
 
 pub(super) const STOCK: Sql =
     Sql::fixed("s.goods_id, s.group_id, s.version, s.stocked, s.ordered, s.returned, s.warehouses");
@@ -45,7 +45,7 @@ impl Session<'_> {
 
     pub fn insert_stock(&mut self, stock: &Stock) {
         let Stock { goods_id, group, version, stocked, .. } = stock;
-        let warehouses = json(&stock.warehouses);
+        let warehouses = to_json(&stock.warehouses);
         self.queue(sql!(
             "INSERT INTO stock VALUES ({},{},{},{},0,0,{})",
             goods_id,
@@ -59,7 +59,7 @@ impl Session<'_> {
     /// Writes those rows that are still at the version which was read, in one statement and in the order given.
     pub fn save_stock<'s>(&mut self, rows: impl IntoIterator<Item = &'s Stock>) {
         let values =
-            |row: &Stock| (row.goods_id, row.version, row.stocked, row.ordered, row.returned, json(&row.warehouses));
+            |row: &Stock| (row.goods_id, row.version, row.stocked, row.ordered, row.returned, to_json(&row.warehouses));
         match &rows.into_iter().map(values).collect::<Vec<_>>()[..] {
             [] => {}
             [(id, version, stocked, ordered, returned, warehouses)] => self.queue(sql!(
@@ -79,7 +79,7 @@ impl Session<'_> {
                  STRAIGHT_JOIN stock s FORCE INDEX (PRIMARY) ON s.goods_id = n.id AND s.version = n.version \
                  SET s.version = n.version + 1, s.stocked = n.stocked, s.ordered = n.ordered, \
                      s.returned = n.returned, s.warehouses = n.warehouses",
-                json(&many),
+                to_json(&many),
             )),
         }
     }

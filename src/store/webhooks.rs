@@ -4,8 +4,7 @@ use secrecy::ExposeSecret;
 
 use super::Session;
 use super::columns::{Columns, Record};
-use super::sql::json;
-use crate::model::{Result, Webhook, WebhookId};
+use crate::model::{Result, Webhook, WebhookId, to_json};
 
 impl Record for Webhook {
     fn read(row: &mut Columns) -> anyhow::Result<Self> {
@@ -35,7 +34,7 @@ impl Session<'_> {
              SELECT {}, {}, {}, {}, COALESCE(MAX(id), 0) FROM outbox",
             webhook.url,
             webhook.secret.expose_secret(),
-            json(&webhook.events),
+            to_json(&webhook.events),
             webhook.created,
         );
         Ok(self.run(insert).await?.last_insert_id() as i64)

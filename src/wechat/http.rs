@@ -7,7 +7,7 @@ use bytes::Bytes;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use http_body_util::{BodyExt, Limited};
 use reqwest::header::HeaderMap;
-use reqwest::{Body, Client, RequestBuilder, StatusCode, redirect};
+use reqwest::{Body, Client, RequestBuilder, StatusCode};
 
 use super::Error;
 
@@ -21,7 +21,7 @@ pub struct Reply {
 }
 
 pub fn client() -> reqwest::Result<Client> {
-    Client::builder().user_agent(crate::USER_AGENT).timeout(DEADLINE).redirect(redirect::Policy::none()).build()
+    crate::http_client().timeout(DEADLINE).build()
 }
 
 pub async fn send(request: RequestBuilder) -> Result<Reply, Error> {
