@@ -7,31 +7,34 @@ use super::Fault::{Cut, Hang};
 use super::Server::{Kafka, MySql, Redis};
 use super::*;
 
-async fn start_up_waits_for(shop: ShopBuilder, servers: &[Server]) {
+async fn start_up_waits_for(shop: ShopBuilder, server: Server) {
     let shop = shop.proxies().start().await;
-    for &server in servers {
-        let meanwhile = async {
-            let node = shop.spawn(Serve, &[]);
-            let is_waiting = async || node.log().to_lowercase().contains(&format!("{server:?} is down").to_lowercase());
-            eventually("the process says what it waits for", is_waiting).await;
-            node.admin_port().get("/healthz").await.expect(200);
-            node.admin_port().get("/readyz").await.expect(503);
-        };
-        Cut(server).strike(&shop, 0, meanwhile).await;
-        shop.nodes().last().unwrap().ready().await;
-    }
+    let meanwhile = async {
+        let node = shop.spawn(Serve, &[]);
+        let is_waiting = async || node.log().to_lowercase().contains(&format!("{server:?} is down").to_lowercase());
+        eventually("the process says what it waits for", is_waiting).await;
+        node.admin_port().get("/healthz").await.expect(200);
+        node.admin_port().get("/readyz").await.expect(503);
+    };
+    Cut(server).strike(&shop, 0, meanwhile).await;
+    shop.node(Serve).ready().await;
     Load::on(&shop).await.ends_whole().await;
 }
 
 #[tokio::test]
-async fn start_up_waits_for_mysql_and_redis() {
-    start_up_waits_for(Shop::with(&[]), &[MySql, Redis]).await;
+async fn start_up_waits_for_mysql() {
+    start_up_waits_for(Shop::with(&[]), MySql).await;
+}
+
+#[tokio::test]
+async fn start_up_waits_for_redis() {
+    start_up_waits_for(Shop::with(&[]), Redis).await;
 }
 
 #[tokio::test]
 #[ignore = "slow: starts Kafka"]
 async fn start_up_waits_for_kafka() {
-    start_up_waits_for(Shop::with(&[]).kafka(Own("")), &[Kafka]).await;
+    start_up_waits_for(Shop::with(&[]).kafka(Own("")), Kafka).await;
 }
 
 /// Ten seconds is what a service manager allows before it kills.
