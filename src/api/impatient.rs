@@ -1,6 +1,6 @@
 //! A connection that fails when its client stops reading. hyper would keep it, and the unsent answer, for ever.
 
-use std::io::{ErrorKind, IoSlice, Result};
+use std::io::{ErrorKind, Result};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -30,22 +30,14 @@ impl AsyncRead for Impatient {
 
 impl AsyncWrite for Impatient {
     fn poll_write(self: Pin<&mut Self>, context: &mut Context, bytes: &[u8]) -> Poll<Result<usize>> {
-        self.poll_write_vectored(context, &[IoSlice::new(bytes)])
-    }
-
-    fn poll_write_vectored(self: Pin<&mut Self>, context: &mut Context, slices: &[IoSlice]) -> Poll<Result<usize>> {
         let Self { stream, patience, stall } = self.get_mut();
-        let written = Pin::new(stream).poll_write_vectored(context, slices);
+        let written = Pin::new(stream).poll_write(context, bytes);
         if written.is_ready() {
             *stall = None;
             return written;
         }
         let stall = stall.get_or_insert_with(|| Box::pin(sleep(*patience)));
         stall.as_mut().poll(context).map(|()| Err(ErrorKind::TimedOut.into()))
-    }
-
-    fn is_write_vectored(&self) -> bool {
-        true
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Result<()>> {

@@ -5,13 +5,15 @@
 
 use std::time::Duration;
 
+use futures_util::TryStreamExt;
+
 use super::Shop;
 use crate::model::{Intake, Result, Time};
 
 impl Shop {
     pub async fn resend_round(&self) -> Result<()> {
         let old = Time::now() - self.options.resend_after;
-        if self.gate.scan_holds(0).await? == (0, Vec::new()) {
+        if !self.gate.has_holds().await? {
             return Ok(());
         }
         let noted = self.offsets.progress().await?;
@@ -28,9 +30,8 @@ impl Shop {
     }
 
     async fn resend_holds(&self, created_before: Time) -> Result<()> {
-        let mut cursor = 0;
-        loop {
-            let (next, holds) = self.gate.scan_holds(cursor).await?;
+        let mut pages = self.gate.all_holds();
+        while let Some(holds) = pages.try_next().await? {
             let mut receipts = Vec::new();
             for (sn, hold) in holds {
                 let intake =
@@ -42,10 +43,7 @@ impl Shop {
                 }
             }
             self.queue.acknowledged(receipts).await?;
-            cursor = next;
-            if cursor == 0 {
-                return Ok(());
-            }
         }
+        Ok(())
     }
 }

@@ -1,115 +1,111 @@
 -- Admits or refuses a batch of orders, each for all of its lines or none. Returns one answer for each.
+-- The batch is JSON, which costs less to take apart than arguments do: `batch.rs` describes it.
 
-local PENDING_TTL_MS = next_arg()
-local days = next_request_days()
-local holds = hash(HOLDS)
-
-local known_days = {}
-for _, day in ipairs(days) do
-  if call('EXISTS', day.key) == 1 then known_days[#known_days + 1] = day end
-end
+local PENDING_TTL_MS, batch = next_arg(), cjson.decode(next_arg())
+local days = { next_key(), next_key(), next_key() }
 
 local entries = {}
-for i = 1, next_number() do
-  local entry, id, version, starts, ends = next_entry(), next_arg(), next_number(), next_number(), next_number()
-  entry.id, entry.sold_out, entries[i] = id, 'sold_out ' .. id, entry
+for i, copy in ipairs(batch.goods) do
+  local entry, id = next_entry(), copy.id
   -- The caller took the terms from its copy of the goods, so that copy must be the latest.
-  entry.stale = not entry.loaded or entry.version ~= version
-  entry.shut = (NOW < starts and 'not_started ' .. id) or (NOW >= ends and 'ended ' .. id)
+  entry.stale = not entry.loaded or entry.version ~= copy.version
+  entry.shut = (copy.starts and NOW < copy.starts and 'not_started ' .. id) or (copy.ends and NOW >= copy.ends and 'ended ' .. id)
+  entry.id, entries[i] = id, entry
 end
 
--- A cart is what some of the orders ask for: units of goods, and the same units by limit group.
-local carts = {}
-for i = 1, next_number() do
-  local flaw = next_arg()
-  local cart = { stale = flaw == 'stale' and flaw, barred = flaw == 'barred' and flaw, lines = {}, groups = {} }
-  for j = 1, next_number() do
-    local entry = entries[next_number()]
-    cart.lines[j] = { entry = entry, quantity = next_number() }
-    cart.stale, cart.shut = cart.stale or (entry.stale and 'stale'), cart.shut or entry.shut
+-- The first order of each request key that has one.
+local requests, firsts = batch.requests, {}
+for _, day in ipairs(days) do
+  if call('EXISTS', day) == 1 then
+    for request, first in pairs(read(day, requests)) do firsts[request] = firsts[request] or first end
   end
-  for j = 1, next_number() do
-    cart.groups[j] = { entry = entries[next_number()], quantity = next_number(), limit = next_number() }
-  end
-  cart.refusal = cart.stale or cart.shut or cart.barred
-  carts[i] = cart
 end
 
--- Each order is a cart, a buyer, a request key, and the place of its hold among the arguments that follow.
-local ORDER_ARGS, HOLD_ARGS = 4, 3
-local count = next_number()
-local first_order = args_read + 1
-local first_hold = first_order + count * ORDER_ARGS
+-- Why nobody can have this cart, whatever the limits and the stock.
+local function objection(cart)
+  local shut
+  for _, line in ipairs(cart.lines) do
+    local entry = entries[line.goods]
+    if cart.stale or entry.stale then return 'stale' end
+    shut = shut or entry.shut
+  end
+  return shut or (cart.barred and 'barred')
+end
 
-for at = first_order, first_hold - 1, ORDER_ARGS do
-  local cart, buyer, request = carts[tonumber(ARGV[at])], ARGV[at + 1], ARGV[at + 2]
+local function over_limit(cart, buyer)
+  local groups = cart.groups
+  for i = 1, #groups do
+    local group = groups[i]
+    local entry = entries[group.goods]
+    local admitted, returned, _, last = buyer_in(entry.limits, buyer)
+    if admitted - returned + group.units > group.limit then return 'limit_reached ' .. entry.id .. ' ' .. last end
+  end
+end
+
+local function shortage(cart)
+  for _, line in ipairs(cart.lines) do
+    local entry = entries[line.goods]
+    if entry.stocked + entry.returned - entry.admitted < line.units then return 'sold_out ' .. entry.id end
+  end
+end
+
+-- Each order that comes with a hold has a status key, and as arguments its number, the hold and its request key's value.
+local HOLD_ARGS = 3
+local statuses, accepted = {}, 0
+
+local function admit(cart, buyer, request, hold)
+  local at = args_read + (hold - 1) * HOLD_ARGS
+  local sn = ARGV[at + 1]
+  put(HOLDS, sn, ARGV[at + 2])
   if request ~= '' then
-    for i = 1, #known_days do want(known_days[i], request) end
-  end
-  if not cart.refusal then
-    for i = 1, #cart.groups do want(cart.groups[i].entry.limits, buyer) end
-  end
-end
-read_hashes()
-
-local function refusal(cart, buyer, request)
-  local first = days[1].values[request] or days[2].values[request] or days[3].values[request]
-  if first then return 'replay ' .. first end
-  if cart.refusal then return cart.refusal end
-  for i = 1, #cart.groups do
-    local group = cart.groups[i]
-    local admitted, returned, _, last = buyer_in(group.entry.limits, buyer)
-    if admitted - returned + group.quantity > group.limit then return 'limit_reached ' .. group.entry.id .. ' ' .. last end
+    firsts[request] = ARGV[at + 3]
+    put(days[1], request, ARGV[at + 3])
   end
   for i = 1, #cart.lines do
     local line = cart.lines[i]
-    local entry = line.entry
-    if entry.stocked + entry.returned - entry.admitted < line.quantity then return entry.sold_out end
-  end
-end
-
-local statuses, accepted, refused = {}, 0, 0
-
-local function admit(cart, buyer, request, place)
-  local at = first_hold + (place - 1) * HOLD_ARGS
-  local sn = ARGV[at]
-  put(holds, sn, ARGV[at + 1])
-  if request ~= '' then put(days[1], request, ARGV[at + 2]) end
-  for i = 1, #cart.lines do
-    local line = cart.lines[i]
-    local entry = line.entry
-    entry.admitted, entry.changed = entry.admitted + line.quantity, true
+    local entry = entries[line.goods]
+    entry.admitted, entry.changed = entry.admitted + line.units, true
     put(entry.latest, buyer, sn)
   end
   for i = 1, #cart.groups do
     local group = cart.groups[i]
-    local admitted, returned, ordered = buyer_in(group.entry.limits, buyer)
-    put_buyer(group.entry.limits, buyer, admitted + group.quantity, returned, ordered, sn)
+    local limits = entries[group.goods].limits
+    local admitted, returned, ordered = buyer_in(limits, buyer)
+    put_buyer(limits, buyer, admitted + group.units, returned, ordered, sn)
   end
-  statuses[KEYS[keys_read + place]] = '1' .. RUN .. string.char(#buyer) .. buyer
+  statuses[KEYS[keys_read + hold]] = '1' .. RUN .. string.char(#buyer) .. buyer
   accepted = accepted + 1
-  return 'admitted'
 end
 
-local answers = {}
-for i = 1, count do
-  local at = first_order + (i - 1) * ORDER_ARGS
-  local cart, buyer, request, place = carts[tonumber(ARGV[at])], ARGV[at + 1], ARGV[at + 2], ARGV[at + 3]
-  local answer = refusal(cart, buyer, request)
-  if not answer then
-    -- An order that was expected to lose comes without a hold.
-    answer = place == '' and 'open' or admit(cart, buyer, request, tonumber(place))
-  elseif answer ~= 'stale' and string.sub(answer, 1, 6) ~= 'replay' then
-    refused = refused + 1
+local answers, count, holds, refused = {}, 0, 0, 0
+for _, cart in ipairs(batch.carts) do
+  local buyers, objected, short = cart.buyers, objection(cart), shortage(cart)
+  if not objected then
+    for _, group in ipairs(cart.groups) do read(entries[group.goods].limits, buyers) end
   end
-  answers[i] = answer
+  for i = 1, #buyers do
+    local buyer, request = buyers[i], requests[count + i]
+    local answer = objected or over_limit(cart, buyer) or short
+    if firsts[request] then
+      answer = 'replay ' .. firsts[request]
+    elseif answer then
+      if answer ~= 'stale' then refused = refused + 1 end
+    elseif cart.held then
+      admit(cart, buyer, request, holds + i)
+      answer, short = 'admitted', shortage(cart)
+    else
+      answer = 'open'
+    end
+    answers[count + i] = answer
+  end
+  count, holds = count + #buyers, holds + (cart.held and #buyers or 0)
 end
 
 -- If Redis is full, it refuses the first write and so all of them.
 if refused > 0 then call('HINCRBY', GATE, 'refused', refused) end
 if accepted > 0 then
   call('HINCRBY', GATE, 'accepted', accepted)
-  write_hashes()
+  write_hashes(days)
   for key, status in pairs(statuses) do call('SET', key, status, 'PX', PENDING_TTL_MS) end
   for _, entry in ipairs(entries) do
     if entry.changed then

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::Gate;
-use super::call::{Call, Numbering, script};
-use super::keys::{request_field, request_value};
-use crate::model::{Code, Error, Goods, GoodsId, Line, RequestKey, Result, Sn, Time, Wanted, limits};
+use super::batch::Batch;
+use super::call::script;
+use super::keys::request_value;
+use crate::model::{Code, Error, Goods, RequestKey, Result, Sn, Time, Wanted, to_json};
 
 /// An order at the gate.
 pub struct Ticket {
@@ -45,72 +46,24 @@ pub enum Admission {
 impl Gate {
     /// After an error, any of the holds may or may not have been written.
     pub async fn admit(&self, tickets: &[Ticket]) -> Result<Vec<Admission>> {
+        let batch = Batch::of(tickets);
         let mut call = self.call(script!("admit.lua"))?;
-        call.arg(self.pending_ttl.as_millis() as u64).key(&self.keys.requests(Time::now()));
-
-        let mut carts = Numbering::new();
-        let numbers: Vec<_> = tickets.iter().map(|ticket| carts.add(&ticket.cart, &ticket.cart)).collect();
-        // Of two versions of the same goods, the older is stale for certain.
-        let mut copies: Vec<_> = carts.values.iter().flat_map(|cart| &cart.goods).collect();
-        copies.sort_by_key(|goods| -goods.version);
-        let mut newest = Numbering::new();
-        for goods in copies {
-            newest.add(goods.id, &**goods);
+        call.arg((self.pending_ttl.as_millis() as u64, to_json(&batch))).key(&self.keys.requests(Time::now()));
+        for goods in &batch.newest {
+            call.entry(goods.id, goods.limit_group_id);
         }
-        call.arg(newest.values.len());
-        newest.values.iter().for_each(|goods| add_goods(&mut call, goods));
-        call.arg(carts.values.len());
-        carts.values.iter().for_each(|cart| add_cart(&mut call, cart, &newest));
-
-        call.arg(tickets.len());
-        let mut places = 1..;
-        for (ticket, cart) in tickets.iter().zip(numbers) {
-            let request = ticket.key.as_ref().map(|key| request_field(&ticket.buyer, key));
-            call.arg((cart, &ticket.buyer, request.unwrap_or_default()));
-            match ticket.hold {
-                Some(_) => call.arg(places.next()),
-                None => call.arg(""),
-            };
-        }
-        for (ticket, (sn, intake)) in tickets.iter().filter_map(|ticket| Some((ticket, ticket.hold.as_ref()?))) {
-            call.key(self.keys.status(*sn)).arg((sn.0, intake, request_value(*sn, ticket.fingerprint)));
+        for ticket in batch.places.iter().map(|&place| &tickets[place]) {
+            if let Some((sn, intake)) = &ticket.hold {
+                call.key(self.keys.status(*sn)).arg((sn.0, intake, request_value(*sn, ticket.fingerprint)));
+            }
         }
         let answers: String = call.run().await?;
-        answers
-            .lines()
-            .map(|answer| admission(answer).ok_or_else(|| self.link.health.failed("an odd answer")))
-            .collect()
-    }
-}
 
-fn add_goods(call: &mut Call, goods: &Goods) {
-    // Hidden goods must not give away their sale's window.
-    let [starts, ends] = [goods.starts_at, goods.ends_at].map(|time| time.filter(|_| goods.approved));
-    call.entry(goods.id, goods.limit_group_id).arg((goods.id, goods.version));
-    call.arg((starts.unwrap_or_default().0, ends.map_or(limits::MAX_SAFE, |ends| ends.0)));
-}
-
-fn add_cart(call: &mut Call, cart: &Cart, newest: &Numbering<GoodsId, &Goods>) {
-    let number = |id| newest.number(&id).unwrap_or_default();
-    let outdated = cart.goods.iter().any(|goods| newest.values[number(goods.id) - 1].version != goods.version);
-    let lines = Line::of(&cart.items, &cart.goods);
-    call.arg((
-        if outdated {
-            "stale"
-        } else if cart.barred {
-            "barred"
-        } else {
-            ""
-        },
-        lines.len(),
-    ));
-    for line in &lines {
-        call.arg((number(line.terms.goods_id), line.quantity));
-    }
-    call.arg(Line::by_group(&lines).count());
-    for (group, quantity, limit) in Line::by_group(&lines) {
-        let member = lines.iter().find(|line| line.terms.group == group).map_or(0, |line| line.terms.goods_id);
-        call.arg((number(member), quantity, limit));
+        let mut admissions = vec![Admission::Stale; tickets.len()];
+        for (&place, answer) in batch.places.iter().zip(answers.lines()) {
+            admissions[place] = admission(answer).ok_or_else(|| self.link.health.failed("an odd answer"))?;
+        }
+        Ok(admissions)
     }
 }
 
@@ -133,27 +86,4 @@ fn admission(answer: &str) -> Option<Admission> {
         "stale" => Admission::Stale,
         _ => return None,
     })
-}
-
-impl Cart {
-    fn identity(&self) -> impl Iterator<Item = (GoodsId, i64, i64, bool)> {
-        self.items
-            .iter()
-            .zip(&self.goods)
-            .map(|(wanted, goods)| (goods.id, goods.version, wanted.quantity, self.barred))
-    }
-}
-
-impl PartialEq for Cart {
-    fn eq(&self, other: &Self) -> bool {
-        self.identity().eq(other.identity())
-    }
-}
-
-impl Eq for Cart {}
-
-impl std::hash::Hash for Cart {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        self.identity().for_each(|line| line.hash(state));
-    }
 }

@@ -35,54 +35,49 @@ end
 -- Hashes are read and written in bulk, since a call to Redis costs more than a field does.
 -- `unpack` fails at about 8,000 values.
 local CHUNK = 2000
-local hashes = {}
+local values, writes = {}, {}
 
-local function hash(key)
-  hashes[key] = hashes[key] or { key = key, wanted = {}, values = {}, writes = {} }
-  return hashes[key]
-end
-
-local function want(from, field)
-  local wanted = from.wanted
-  wanted[#wanted + 1] = field
-end
-
-local function read_hashes()
-  for key, each in pairs(hashes) do
-    local wanted, values = each.wanted, each.values
-    for first = 1, #wanted, CHUNK do
-      local found = call('HMGET', key, unpack(wanted, first, min(first + CHUNK - 1, #wanted)))
-      for i = 1, #found do
-        if found[i] then values[wanted[first + i - 1]] = found[i] end
+-- Returns the hash as far as it has been read. What is `put` from then on shows there at once.
+local function read(key, fields)
+  local known = values[key] or {}
+  values[key] = known
+  for first = 1, #fields, CHUNK do
+    local found = call('HMGET', key, unpack(fields, first, min(first + CHUNK - 1, #fields)))
+    for i = 1, #found do
+      if found[i] then
+        local field = fields[first + i - 1]
+        known[field] = known[field] or found[i]
       end
     end
   end
+  return known
 end
 
-local function put(into, field, value)
-  local writes = into.writes
-  local count = #writes
-  into.values[field], writes[count + 1], writes[count + 2] = value, field, value
-end
-
-local function write_hashes()
-  for key, each in pairs(hashes) do
-    local writes = each.writes
-    for first = 1, #writes, CHUNK do
-      call('HSET', key, unpack(writes, first, min(first + CHUNK - 1, #writes)))
-    end
-    if each.ttl_ms and #writes > 0 then call('PEXPIRE', key, each.ttl_ms) end
+local function put(key, field, value)
+  local known, list = values[key], writes[key]
+  if known then known[field] = value end
+  if list then
+    local count = #list
+    list[count + 1], list[count + 2] = field, value
+  else
+    writes[key] = { field, value }
   end
 end
 
-local function next_request_days()
-  local days = { hash(next_key()), hash(next_key()), hash(next_key()) }
-  for _, day in ipairs(days) do day.ttl_ms = REQUEST_TTL_MS end
-  return days
+-- `days` are the hashes of request keys, which expire.
+local function write_hashes(days)
+  for key, list in pairs(writes) do
+    for first = 1, #list, CHUNK do
+      call('HSET', key, unpack(list, first, min(first + CHUNK - 1, #list)))
+    end
+  end
+  for _, day in ipairs(days) do
+    if writes[day] then call('PEXPIRE', day, REQUEST_TTL_MS) end
+  end
 end
 
 local function next_entry()
-  local key, latest, limits = next_key(), hash(next_key()), hash(next_key())
+  local key, latest, limits = next_key(), next_key(), next_key()
   local field = call('HMGET', key, 'loaded', 'version', 'stock_version', 'stocked', 'returned', 'ordered', 'admitted', 'touched')
   return {
     key = key,
@@ -104,13 +99,13 @@ local function touch(entry)
   if entry.loaded and math.abs(NOW - entry.touched) < HOUR_MS then return end
   call('HSET', entry.key, 'touched', NOW)
   call('PEXPIRE', entry.key, ENTRY_TTL_MS)
-  call('PEXPIRE', entry.latest.key, ENTRY_TTL_MS + HOUR_MS)
-  call('PEXPIRE', entry.limits.key, ENTRY_TTL_MS + HOUR_MS)
+  call('PEXPIRE', entry.latest, ENTRY_TTL_MS + HOUR_MS)
+  call('PEXPIRE', entry.limits, ENTRY_TTL_MS + HOUR_MS)
 end
 
--- A buyer's admitted, returned and ordered units in a limit group, and their last order there.
+-- A buyer's admitted, returned and ordered units in a limit group, and their last order there. They must have been read.
 local function buyer_in(limits, buyer)
-  local text = limits.values[buyer]
+  local text = values[limits][buyer]
   if not text then return 0, 0, 0, '0' end
   local admitted, returned, ordered, last = match(text, '(%d+) (%d+) (%d+) (%d+)')
   return tonumber(admitted), tonumber(returned), tonumber(ordered), last
@@ -119,4 +114,3 @@ end
 local function put_buyer(limits, buyer, admitted, returned, ordered, last)
   put(limits, buyer, format('%d %d %d %s', max(admitted, ordered), returned, ordered, last))
 end
-

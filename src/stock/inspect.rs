@@ -98,16 +98,9 @@ impl Gate {
             self.query(redis::cmd("HMGET").arg((self.keys.limits(group), buyers))).await?;
         Ok(values.iter().map(|value| buyer_count(value.as_deref().unwrap_or_default())).collect())
     }
-
-    /// Like [`Self::scan_holds`].
-    pub async fn scan_buyers(&self, group: GroupId, cursor: u64) -> Result<(u64, Vec<(String, BuyerCount)>)> {
-        let (cursor, buyers) = self.scan(&self.keys.limits(group), cursor).await?;
-        let buyers = buyers.into_iter().filter(|(buyer, _)| !buyer.is_empty());
-        Ok((cursor, buyers.map(|(buyer, value)| (buyer, buyer_count(&value))).collect()))
-    }
 }
 
-fn buyer_count(value: &[u8]) -> BuyerCount {
+pub(super) fn buyer_count(value: &[u8]) -> BuyerCount {
     let text = String::from_utf8_lossy(value);
     let mut numbers = text.split(' ').map(|number| number.parse().unwrap_or_default());
     BuyerCount { admitted: numbers.next().unwrap_or_default(), returned: numbers.next().unwrap_or_default() }

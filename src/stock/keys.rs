@@ -65,8 +65,8 @@ impl Keys {
 }
 
 /// The length keeps one buyer's keys apart from those of a buyer with a longer id.
-pub fn request_field(buyer: &str, key: &str) -> Vec<u8> {
-    [&[buyer.len() as u8], buyer.as_bytes(), key.as_bytes()].concat()
+pub fn request_field(buyer: &str, key: &str) -> String {
+    [char::from(buyer.len() as u8).encode_utf8(&mut [0; 2]), buyer, key].concat()
 }
 
 pub fn request_value(sn: Sn, fingerprint: i64) -> String {

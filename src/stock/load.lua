@@ -10,10 +10,10 @@ if step == 'begin' then
   if entry.loaded or (loader and NOW < tonumber(deadline) and string.sub(loader, 1, #LOADED) == LOADED) then return 0 end
   -- A generation begins when nothing is held, so what was admitted before it is MySQL's to say.
   if (generation or '0') ~= GENERATION then call('HSET', entry.key, 'admitted', 0) end
-  if (call('HGET', entry.limits.key, '') or '0') ~= GENERATION then call('UNLINK', entry.limits.key) end
+  if (call('HGET', entry.limits, '') or '0') ~= GENERATION then call('UNLINK', entry.limits) end
   -- No buyer has an empty id. The field also makes both hashes exist, so that they can be given their TTL.
-  call('HSET', entry.limits.key, '', GENERATION)
-  call('HSET', entry.latest.key, '', '0')
+  call('HSET', entry.limits, '', GENERATION)
+  call('HSET', entry.latest, '', '0')
   call('HSET', entry.key, 'generation', GENERATION)
 elseif loader ~= token then
   return 0

@@ -13,6 +13,7 @@
 //! A buyer's limit is the same arithmetic. `keys.rs` lists what is stored, and `common.lua` starts every script.
 
 mod admit;
+mod batch;
 mod call;
 mod entries;
 mod inspect;
@@ -20,6 +21,7 @@ mod keys;
 mod link;
 mod poll;
 mod project;
+mod scan;
 mod source;
 
 use std::time::Duration;

@@ -25,16 +25,6 @@ impl Gate {
         }
         self.query(redis::cmd("HMGET").arg(&self.keys.holds).arg(sns.iter().map(|sn| sn.0).collect::<Vec<_>>())).await
     }
-
-    /// Some of the holds, and the cursor for more. It starts at 0 and ends at 0, and may give a hold twice.
-    pub async fn scan_holds(&self, cursor: u64) -> Result<(u64, Vec<(Sn, Vec<u8>)>)> {
-        let (cursor, holds) = self.scan(&self.keys.holds, cursor).await?;
-        Ok((cursor, holds.into_iter().filter_map(|(sn, hold)| Some((sn.parse().ok()?, hold))).collect()))
-    }
-
-    pub(super) async fn scan(&self, key: &str, cursor: u64) -> Result<(u64, Vec<(String, Vec<u8>)>)> {
-        self.query(redis::cmd("HSCAN").arg((key, cursor, "COUNT", 1000))).await
-    }
 }
 
 pub(super) fn status_value(Answer { status, buyer, body }: &Answer, run: &str) -> Vec<u8> {

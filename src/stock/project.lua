@@ -2,10 +2,17 @@
 -- Returns the places of the settled orders that had no hold.
 
 local RESULT_TTL_MS = next_arg()
-local days = next_request_days()
+local days = { next_key(), next_key(), next_key() }
 
 local function later(a, b)
   return (#a > #b or (#a == #b and a > b)) and a or b
+end
+
+local wanted = {}
+
+local function want(key, field)
+  wanted[key] = wanted[key] or {}
+  table.insert(wanted[key], field)
 end
 
 local entries = {}
@@ -51,7 +58,7 @@ for i = 1, next_number() do
   end
   failures[i] = failure
 end
-read_hashes()
+for key, fields in pairs(wanted) do read(key, fields) end
 
 -- Redis lets a script go on once it has written, even if it is full. Deleting comes first, so settling frees memory.
 local was_held, unheld, counts = {}, {}, { stored = 0, failed = 0 }
@@ -97,10 +104,10 @@ end
 
 for _, each in ipairs(latest) do
   local orders, buyer, sn = unpack(each)
-  put(orders, buyer, later(orders.values[buyer] or '0', sn))
+  put(orders, buyer, later(values[orders][buyer] or '0', sn))
 end
 
-write_hashes()
+write_hashes(days)
 for _, entry in ipairs(entries) do
   call('HSET', entry.key, 'admitted', max(entry.admitted, entry.ordered), unpack(entry.fields))
   touch(entry)

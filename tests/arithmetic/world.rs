@@ -245,7 +245,7 @@ impl World {
         self.settle(self.messages.clone());
         self.project_all().await;
         self.hurt = false;
-        assert_eq!(self.gate.scan_holds(0).await.unwrap(), (0, Vec::new()));
+        assert!(!self.gate.has_holds().await.unwrap());
         for entry in self
             .gate
             .entries(&Vec::from_iter(self.stocked.keys().copied()))

@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
+use futures_util::TryStreamExt;
 
 use super::{Finding, Findings, PAGE};
 use crate::model::{BuyerTotals, Deployment, GoodsId, GroupId, Intake, Result, Stock, Unreadable};
@@ -58,9 +59,8 @@ impl<'a> Look<'a> {
     }
 
     async fn count_holds(&mut self, deployment: &Deployment) -> Result<()> {
-        let mut cursor = 0;
-        loop {
-            let (next, holds) = self.gate.scan_holds(cursor).await?;
+        let mut pages = self.gate.all_holds();
+        while let Some(holds) = pages.try_next().await? {
             for (sn, hold) in holds {
                 let intake = Intake::decode(&hold, Some(sn), deployment);
                 let readable = matches!(intake, Ok(_) | Err(Unreadable::Newer(_)));
@@ -70,11 +70,8 @@ impl<'a> Look<'a> {
                     self.busy_groups.insert(line.terms.group);
                 }
             }
-            cursor = next;
-            if cursor == 0 {
-                return Ok(());
-            }
         }
+        Ok(())
     }
 
     fn compare_entry(&mut self, stock: &Stock, gate: Counts) {
@@ -110,20 +107,16 @@ impl<'a> Look<'a> {
 
     /// Buyers whom the gate counts units against, and MySQL does not.
     async fn find_strangers(&mut self, group: GroupId) -> Result<()> {
-        let mut cursor = 0;
-        loop {
-            let (next, buyers) = self.gate.scan_buyers(group, cursor).await?;
+        let mut pages = self.gate.all_buyers(group);
+        while let Some(buyers) = pages.try_next().await? {
             let names: Vec<_> = buyers.iter().map(|(buyer, _)| &**buyer).collect();
             let stored: HashSet<_> =
                 self.mysql.buyers(group, &names).await?.into_iter().map(|((_, buyer), _)| buyer).collect();
             for (buyer, count) in buyers.iter().filter(|(buyer, _)| !stored.contains(buyer)) {
                 self.compare_buyer(group, buyer, BuyerTotals::default(), *count);
             }
-            cursor = next;
-            if cursor == 0 {
-                return Ok(());
-            }
         }
+        Ok(())
     }
 
     fn compare_buyer(
