@@ -4,14 +4,21 @@
 use std::collections::BTreeSet;
 
 use super::{Shop, retrying};
-use crate::model::{Action, Actor, Command, Outcome, Projection, Result, State, Time, Word};
+use crate::model::{Action, Actor, Code, Command, Error, Outcome, Projection, Result, State, Time, Word};
 use crate::store::{Pool, Session};
 
 const CLOSED_AT_ONCE: usize = 2000;
 
 impl Shop {
     pub(super) async fn change(&self, command: Command) -> Result<Outcome> {
-        self.changes.submit(command).await
+        let (sn, by_buyer) = (command.sn, command.buyer.is_some());
+        match self.changes.submit(command).await {
+            // After a long outage an order is still pending when its number is no longer recent. Its hold tells.
+            Err(error) if error.code == Code::OrderNotFound && !by_buyer => {
+                self.order(sn).await.and(Err(Error::order_pending(sn)))
+            }
+            outcome => outcome,
+        }
     }
 
     /// Also a command that changes nothing is projected, in case it repeats one that failed just there.

@@ -133,3 +133,21 @@ async fn the_time_to_pay_starts_when_the_order_is_stored() {
     assert!((time(&json!(earliest))..=time(&json!(in_seconds(600)))).contains(&pay_by), "{pay_by}");
     shop.balanced().await;
 }
+
+#[tokio::test]
+async fn an_order_that_has_waited_for_hours_is_still_pending_to_an_operator() {
+    let shop = without_consumer().await;
+    let goods = shop.goods(json!({})).await;
+    let sn = shop.buyer("ann").buy(goods).await.accepted();
+    let (holds, old) = (shop.key("holds").await, (sn.parse::<i64>().unwrap() - ((3 * 3_600_000) << 22)).to_string());
+    let hold: String = shop.redis(&["HGET", &holds, &sn]).await;
+    let cancel = shop.admin().post(&format!("/orders/{old}/cancel"), json!({}));
+
+    shop.redis::<()>(&["HSET", &holds, &old, &hold.replace(&sn, &old)]).await;
+    cancel.clone().await.refused(409, "order_pending");
+    shop.redis::<()>(&["HDEL", &holds, &old]).await;
+    cancel.await.refused(404, "order_not_found");
+
+    shop.add(Consumer).await;
+    shop.balanced().await;
+}
