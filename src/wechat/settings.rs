@@ -89,7 +89,9 @@ impl Settings {
     }
 
     pub fn pay(&self) -> Result<Option<Pay>> {
+        let (app_id, native_app_id) = (given(&self.app_id), given(&self.native_app_id));
         let required = [
+            ("APP_ID or FLASHSALE_WECHAT_NATIVE_APP_ID", app_id.or(native_app_id)),
             ("MCH_ID", given(&self.mch_id)),
             ("MCH_SERIAL", given(&self.mch_serial)),
             ("MCH_KEY_FILE", given(&self.mch_key_file)),
@@ -97,17 +99,11 @@ impl Settings {
             ("PLATFORM_KEYS", given(&self.platform_keys)),
             ("NOTIFY_URL", given(&self.notify_url)),
         ];
-        let (app_id, native_app_id) = (given(&self.app_id), given(&self.native_app_id));
-        if required.iter().all(|(_, value)| value.is_none()) && native_app_id.is_none() {
+        // The mini-program's AppID alone is for login.
+        if required[1..].iter().all(|(_, value)| value.is_none()) && native_app_id.is_none() {
             return Ok(None);
         }
-        let [mch_id, serial, key_file, api_v3_key, platform_keys, notify] = all_of(required)?;
-        ensure!(
-            app_id.or(native_app_id).is_some(),
-            "WeChat Pay also needs {} or {}",
-            variable("APP_ID"),
-            variable("NATIVE_APP_ID")
-        );
+        let [_, mch_id, serial, key_file, api_v3_key, platform_keys, notify] = all_of(required)?;
         let (mch_id, serial) = (check("MCH_ID", identifier(mch_id))?, check("MCH_SERIAL", identifier(serial))?);
         Ok(Some(Pay {
             api: Api {
