@@ -86,3 +86,23 @@ fn bearer(parts: &Parts) -> Result<&[u8]> {
         _ => Err(Error::new(Code::TokenInvalid, "the header `Authorization: Bearer TOKEN` is missing")),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rate_limit_forgets_a_crowd_that_has_left_but_not_a_buyer_who_is_over_it() {
+        let (quick, slow) = (RateLimit::new(1000), RateLimit::new(1));
+        (0..10_000).for_each(|buyer| quick.check(&buyer.to_string()).unwrap());
+        let remembered = || quick.limiter.as_ref().unwrap().len();
+        assert_eq!(remembered(), 10_000);
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        quick.forget_idle_buyers();
+        assert_eq!(remembered(), 0);
+
+        slow.check("bot").unwrap();
+        slow.forget_idle_buyers();
+        assert_eq!(slow.check("bot").unwrap_err().code, Code::RateLimited);
+    }
+}

@@ -56,3 +56,31 @@ impl<In: Send, Out: Send> Batcher<In, Out> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_full_queue_refuses_at_once_and_still_does_the_work_of_callers_who_have_gone() {
+        let batcher: &Batcher<usize, ()> = Box::leak(Box::new(Batcher::new("test", 10)));
+        let room = 10 * QUEUED_BATCHES;
+        let answers: Vec<_> = (0..10 * room).map(|number| batcher.submit(number).now_or_never()).collect();
+        let refusal = Some(Err(Error::unavailable("too many requests are waiting")));
+        assert!(answers[..room].iter().all(Option::is_none) && answers[room..].iter().all(|answer| *answer == refusal));
+
+        let (sender, mut batches) = mpsc::unbounded_channel();
+        batcher.start(&Tasks::default(), move |batch| {
+            let results = vec![Ok(()); batch.len()];
+            sender.send(batch).unwrap();
+            std::future::ready(Ok(results))
+        });
+        for first in (0..room).step_by(10) {
+            assert_eq!(batches.recv().await, Some((first..first + 10).collect()));
+        }
+        assert_eq!(batcher.submit(0).await, Ok(()));
+        assert_eq!(batches.recv().await, Some(vec![0]));
+    }
+}
