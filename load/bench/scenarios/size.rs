@@ -17,8 +17,10 @@ use crate::usage::take_peak_megabytes;
 use crate::wait::until;
 
 const MOST_MEGABYTES: f64 = 150.0;
-/// "No slower" and "linear" are judged with this allowance, since they are ratios of single measurements.
+/// "No slower" and "linear" are judged with this allowance, since the two sizes are measured minutes apart.
 const NOISE: f64 = 1.25;
+const STARTS: usize = 9;
+const PAGE_REQUESTS: usize = 1000;
 
 /// One of the two sizes. The larger one's figures are compared with the smaller one's.
 struct Stage<'a> {
@@ -39,9 +41,11 @@ impl Stage<'_> {
         let system = self.bench.start(&["serve"]).await?;
         let sale = self.sell(&system).await?;
 
-        let began = Instant::now();
-        system.nodes[0].restart().await?;
-        self.bench.once().seconds(&self.name("start-up"), began.elapsed());
+        for _ in 0..STARTS {
+            let began = Instant::now();
+            system.nodes[0].restart().await?;
+            self.bench.once().seconds(&self.name("start-up"), began.elapsed());
+        }
         self.limit_growth("start-up", NOISE);
 
         self.pages(&system, &sale).await?;
@@ -80,7 +84,7 @@ impl Stage<'_> {
             ("console status", "/status".to_owned()),
         ] {
             let requests: Vec<_> =
-                (0..30).map(|_| Request::get(&format!("/admin/v1{path}"), &system.admin_token)).collect();
+                (0..PAGE_REQUESTS).map(|_| Request::get(&format!("/admin/v1{path}"), &system.admin_token)).collect();
             self.bench.once().latency(&self.name(page), &time_each(system.admin_address(), &requests, OK).await?, 0.5);
             self.limit_growth(page, NOISE);
         }
