@@ -1,4 +1,4 @@
-//! Deliveries that ran out of attempts, and the pruning of all bookkeeping.
+//! What operators do with deliveries that ran out of attempts.
 
 use super::Shop;
 use crate::model::{Code, DeadLetterFilter, Delivery, DeliveryKind, Error, Page, Paging, Result, Time};
@@ -33,14 +33,6 @@ impl Shop {
         let mut transaction = self.store.begin(Pool::Office);
         transaction.delete_deliveries(&[id]);
         transaction.commit().await
-    }
-
-    /// Deletes some of what need not be kept, and says whether there may be more.
-    pub async fn prune(&self) -> Result<bool> {
-        let (mut mysql, now) = (self.store.session(Pool::Deliveries), Time::now());
-        Ok(mysql.prune_requests(now - self.options.keep_request_keys).await?
-            | mysql.prune_dead_letters(now - self.options.keep_dead_letters).await?
-            | mysql.prune_unsubscribed().await?)
     }
 }
 

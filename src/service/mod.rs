@@ -15,6 +15,7 @@ mod orders;
 mod pace;
 mod place;
 mod poll;
+mod prune;
 mod rebuild;
 mod relay;
 mod resend;
