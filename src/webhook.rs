@@ -10,6 +10,7 @@ use reqwest::{Body, Client};
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::model::{Attempt, Delivery, Error, Result, Time, Webhook, limits};
+use crate::runtime::random_bytes;
 
 const SECRET_PREFIX: &str = "whsec_";
 const MAX_REPLY_BYTES: usize = 64 * 1024;
@@ -46,9 +47,7 @@ impl Sender {
 }
 
 pub fn new_secret() -> SecretString {
-    let mut key = [0; 32];
-    aws_lc_rs::rand::fill(&mut key).expect("the system has a source of randomness");
-    format!("{SECRET_PREFIX}{}", STANDARD.encode(key)).into()
+    format!("{SECRET_PREFIX}{}", STANDARD.encode(random_bytes::<32>())).into()
 }
 
 pub fn checked_url(text: &str) -> Result<String> {

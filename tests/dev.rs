@@ -6,7 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use flashsale::local::{Process, free_port, secret};
+use flashsale::local::{Process, free_port};
+use flashsale::runtime::secret;
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::*;

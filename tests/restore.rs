@@ -66,7 +66,7 @@ async fn a_restore_loses_what_was_stored_after_the_backup_and_nothing_else() {
     assert_eq!(ann.stored(&kept).await["state"], "unpaid");
     cat.stored(&queued).await;
     assert_eq!(dan.result(&orphan).await["status"], 3);
-    shop.admin().get(&format!("/orders/{lost}")).await.refused(404, "order_not_found");
+    assert_eq!(shop.number(&format!("SELECT COUNT(*) FROM orders WHERE sn = {lost}")).await, 0);
     assert_eq!(shop.stranger().get(&format!("/v1/goods/{goods}")).await.ok()["name"], "Tea");
 
     // The shop reports its payments again, and no money is kept for an order that is gone.

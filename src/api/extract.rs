@@ -191,6 +191,6 @@ macro_rules! numbered_path {
 
 numbered_path! {
     OrderPath: |sn| sn, Error::order_not_found();
-    GoodsPath: |number| number.0, Error::new(Code::GoodsNotFound, "there are no such goods");
+    GoodsPath: |number| number.0, Error::no_such_goods();
     IdPath: |number| number.0, Error::new(Code::NotFound, "there is nothing with that id");
 }

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use crate::model::{Code, Error, Sn, State, to_json};
 
 pub const PROBLEM_JSON: &str = "application/problem+json";
-const RETRY_AFTER_S: u16 = 1;
+pub const RETRY_AFTER_S: u16 = 1;
 
 #[derive(Serialize, ToSchema)]
 pub struct Problem<'a> {

@@ -22,7 +22,7 @@ use tower_service::Service;
 
 use super::counts::Route;
 use super::impatient::Impatient;
-use super::problem::{PROBLEM_JSON, Problem};
+use super::problem::{PROBLEM_JSON, Problem, RETRY_AFTER_S};
 use crate::model::{Code, Error};
 use crate::runtime::Tasks;
 
@@ -121,10 +121,9 @@ async fn converse(stream: TcpStream, switch: &'static Switch, limits: Limits, st
 
 async fn turn_away(mut stream: TcpStream, _turn: SemaphorePermit<'_>) {
     let body = Problem::of(&Error::unavailable("too many connections")).json();
-    let head = format!(
-        "HTTP/1.1 503 Service Unavailable\r\ncontent-type: {PROBLEM_JSON}\r\nretry-after: 1\r\nconnection: close"
-    );
-    let answer = format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len());
+    let head =
+        format!("HTTP/1.1 503 Service Unavailable\r\ncontent-type: {PROBLEM_JSON}\r\nretry-after: {RETRY_AFTER_S}");
+    let answer = format!("{head}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len());
     // The answer is lost if it comes before the request, or if closing with some of that unread resets the connection.
     let exchange = async {
         stream.peek(&mut [0]).await?;

@@ -42,7 +42,7 @@ impl Tokens {
 
     /// The token, and when it expires.
     pub fn issue(&self, buyer: &str, openid: Option<&str>) -> Result<(String, Time)> {
-        if !is_buyer_id(buyer) {
+        if !limits::is_buyer_id(buyer) {
             return Err(Error::invalid("buyer", format_args!("must have 1 to {} bytes", limits::BUYER_BYTES)));
         }
         let key = self.signing.as_ref().ok_or(Error::new(Code::NotConfigured, "FLASHSALE_JWT_SECRET is not set"))?;
@@ -84,17 +84,13 @@ impl Claims {
             return Err(invalid("it is not valid yet"));
         }
         let id = match self.sub {
-            Value::String(id) if is_buyer_id(&id) => id,
+            Value::String(id) if limits::is_buyer_id(&id) => id,
             Value::Number(id) if !id.is_f64() => id.to_string(),
             _ => return Err(invalid("`sub` must be a string of 1 to 64 bytes, or an integer")),
         };
         let openid = self.openid.filter(|openid| (1..=limits::KEY_BYTES).contains(&openid.len()));
         Ok(Buyer { id, openid, grants: self.grants.unwrap_or_default() })
     }
-}
-
-fn is_buyer_id(id: &str) -> bool {
-    (1..=limits::BUYER_BYTES).contains(&id.len())
 }
 
 fn invalid(complaint: impl std::fmt::Display) -> Error {

@@ -1,14 +1,12 @@
 //! The commands that do one thing and end.
 
 use std::io::{ErrorKind, Write, stdout};
-use std::time::Duration;
 
 use anyhow::Result;
 
 use super::observe;
 use super::settings::{LogSettings, ServerSettings, SigningSettings};
-use crate::service::{self, Audit, Servers};
-use crate::stock::Gate;
+use crate::service::Audit;
 
 pub async fn migrate(settings: &ServerSettings, logs: &LogSettings, restored: bool) -> Result<()> {
     observe::logs(logs)?;
@@ -33,10 +31,7 @@ pub fn token(buyer: &str, count: Option<u32>, settings: &SigningSettings) -> Res
 /// Returns the exit code.
 pub async fn audit(settings: &ServerSettings, json: bool) -> Result<i32> {
     let (store, redis) = (settings.store()?, &*Box::leak(Box::new(settings.redis()?)));
-    let deployment = Servers::attach(&store, redis, &settings.deployment()).await?;
-    // The TTLs are of status keys, and the audit writes none.
-    let gate = Gate::new(redis, &deployment, Duration::ZERO, Duration::ZERO);
-    let audit = service::audit(&store, &gate, &deployment).await?;
+    let audit = Audit::of(&store, redis, &settings.deployment()).await?;
     print(&if json { serde_json::to_string(&audit)? + "\n" } else { report(&audit) })?;
     Ok(i32::from(!audit.balanced))
 }

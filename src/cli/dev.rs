@@ -10,9 +10,9 @@ use secrecy::ExposeSecret;
 use super::roles::{self, Ports};
 use super::settings::{ADMIN_LISTEN, LISTEN, Settings};
 use super::{commands, demo_goods, observe};
-use crate::local::{Servers, free_port, secret, write_private};
+use crate::local::{Servers, free_port, write_private};
 use crate::model::GoodsId;
-use crate::runtime::Tasks;
+use crate::runtime::{Tasks, secret};
 
 /// `env` has the settings as they were given, and becomes the folder's `env` file.
 pub async fn run(dir: &Path, mut settings: Settings, mut env: BTreeMap<String, String>) -> Result<()> {

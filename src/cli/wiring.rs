@@ -8,9 +8,9 @@ use secrecy::{ExposeSecret, SecretString};
 
 use super::settings::{ServerSettings, Settings, SigningSettings};
 use crate::api::{PublicKeys, Staff, Tokens};
-use crate::local::secret;
 use crate::model::{Actor, Deployment};
 use crate::queue::{self, Queue};
+use crate::runtime::secret;
 use crate::search::Search;
 use crate::service::{Options, Servers};
 use crate::stock::{Link, Source};

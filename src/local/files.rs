@@ -1,4 +1,4 @@
-//! Secrets, and the files and folders that only their owner may read.
+//! Files and folders that only their owner may read.
 
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{self, Write};
@@ -6,17 +6,6 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-
-/// 192 random bits as 48 hex digits, which need no quoting in a URL, a shell or SQL.
-pub fn secret() -> String {
-    random_bytes::<24>().iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-pub(super) fn random_bytes<const N: usize>() -> [u8; N] {
-    let mut bytes = [0; N];
-    aws_lc_rs::rand::fill(&mut bytes).expect("the system has a source of randomness");
-    bytes
-}
 
 /// Replaces `path` in one step with a file that only its owner can read.
 pub fn write_private(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Result<()> {

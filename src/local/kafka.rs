@@ -7,8 +7,9 @@ use anyhow::Result;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
-use super::files::{private_dir, random_bytes};
+use super::files::private_dir;
 use super::{Installer, Probe, Process, Server, free_port, tools, write_private};
+use crate::runtime::random_bytes;
 
 /// The broker shares a few cores with everything else. Without the parallel collector it leaves more of them.
 const JVM_OPTIONS: &[&str] = &[

@@ -14,7 +14,7 @@ mod server;
 mod servers;
 mod tools;
 
-pub use self::files::{secret, write_private};
+pub use self::files::write_private;
 pub use self::install::Installer;
 pub use self::kafka::Kafka;
 pub use self::mysql::MySql;

@@ -8,7 +8,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use super::files::{empty_dir, private_dir};
-use super::{Installer, Probe, Process, Server, free_port, secret, tools, write_private};
+use super::{Installer, Probe, Process, Server, free_port, tools, write_private};
+use crate::runtime::secret;
 
 pub struct MySql {
     pub dir: PathBuf,

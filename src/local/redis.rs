@@ -6,7 +6,8 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::files::private_dir;
-use super::{Installer, Probe, Process, Server, free_port, secret, tools, write_private};
+use super::{Installer, Probe, Process, Server, free_port, tools, write_private};
+use crate::runtime::secret;
 
 pub struct Redis {
     pub dir: PathBuf,

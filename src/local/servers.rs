@@ -7,7 +7,8 @@ use anyhow::{Context, Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::files::{FolderLock, private_dir};
-use super::{Installer, Kafka, MySql, Redis, Server, free_port, ports, secret, write_private};
+use super::{Installer, Kafka, MySql, Redis, Server, free_port, ports, write_private};
+use crate::runtime::secret;
 
 /// Dropping it kills the servers; [`Servers::stop`] lets them shut down, which makes the next start faster.
 pub struct Servers {

@@ -16,8 +16,8 @@ use super::{
 #[derive(Clone, Debug, Default)]
 pub struct Known {
     pub orders: HashMap<Sn, Order>,
-    /// The first order of each buyer and request key.
-    pub requests: HashMap<(String, RequestKey), Sn>,
+    /// The first order of each buyer and request key, and its fingerprint.
+    pub requests: HashMap<(String, RequestKey), (Sn, i64)>,
     pub buyers: HashMap<(GroupId, String), BuyerTotals>,
     pub stock: BTreeMap<GoodsId, Stock>,
 }
@@ -41,6 +41,8 @@ pub enum Verdict {
 pub struct Decision {
     /// One for each intake.
     pub verdicts: Vec<Verdict>,
+    /// For each intake, that of the request which its key belongs to. A duplicate's own may differ.
+    fingerprints: Vec<i64>,
     /// The rows that changed.
     pub stock: BTreeMap<GoodsId, Stock>,
     /// What to add to buyers' totals.
@@ -52,20 +54,22 @@ pub fn decide(batch: &[Intake], known: &Known) -> Decision {
     let mut decision = Decision::default();
     let mut requests = HashMap::default();
     for intake in batch {
-        let first = intake.key.as_ref().map(|key| {
+        let own = (intake.sn, intake.fingerprint);
+        let (first, fingerprint) = intake.key.as_ref().map_or(own, |key| {
             let stored = || known.requests.get(&(intake.buyer.clone(), key.clone())).copied();
-            *requests.entry((&intake.buyer, key)).or_insert_with(|| stored().unwrap_or(intake.sn))
+            *requests.entry((&intake.buyer, key)).or_insert_with(|| stored().unwrap_or(own))
         });
         let verdict = if known.orders.contains_key(&intake.sn) {
             Verdict::Stored
-        } else if first.is_some_and(|first| first != intake.sn) {
-            Verdict::Failed(Failure { reason: Reason::Duplicate, first_sn: first })
+        } else if first != intake.sn {
+            Verdict::Failed(Failure { reason: Reason::Duplicate, first_sn: Some(first) })
         } else if let Err(reason) = decision.check(intake, known) {
             Verdict::Failed(reason.into())
         } else {
             Verdict::Done(decision.take(intake, known))
         };
         decision.verdicts.push(verdict);
+        decision.fingerprints.push(fingerprint);
     }
     decision
 }
@@ -122,7 +126,7 @@ impl Decision {
         let (buyers, new_buyers) = self.bought.clone().into_iter().partition(|(row, _)| known.buyers.contains_key(row));
         let mut changes = Changes { new_buyers, buyers, ..Changes::default() };
         let mut settled = Vec::with_capacity(batch.len());
-        for (intake, verdict) in batch.iter().zip(&self.verdicts) {
+        for ((intake, verdict), &fingerprint) in batch.iter().zip(&self.verdicts).zip(&self.fingerprints) {
             let (order, event) = match verdict {
                 Verdict::Done(items) => {
                     (Order::unpaid(intake, items.clone(), deployment, now), EventType::OrderCreated)
@@ -130,12 +134,12 @@ impl Decision {
                 Verdict::Failed(failure) => (Order::failed(intake, *failure, deployment), EventType::OrderFailed),
                 Verdict::Stored => {
                     let order = &known.orders[&intake.sn];
-                    settled.push(Settled::new(intake, order, order.answer()));
+                    settled.push(Settled::new(intake, fingerprint, order, order.answer()));
                     continue;
                 }
             };
             let json = order.json();
-            settled.push(Settled::new(intake, &order, order.answer_around(&json)));
+            settled.push(Settled::new(intake, fingerprint, &order, order.answer_around(&json)));
             changes.events.order(event, &order, &json, deployment, now);
             if let Some(pay_by) = order.pay_by {
                 changes.deadlines.entry(pay_by).or_default().push(order.sn);

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{GoodsId, Sn, State, Word};
+use super::{GoodsId, Sn, State, Time, Word};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -80,8 +80,12 @@ impl Error {
         Self { contended: true, ..Self::unavailable("other transactions kept changing the same rows") }
     }
 
+    pub fn no_such_goods() -> Self {
+        Self::new(Code::GoodsNotFound, "there are no such goods")
+    }
+
     pub fn goods_not_found(id: GoodsId) -> Self {
-        Self::new(Code::GoodsNotFound, "there are no such goods").of_goods(id)
+        Self::no_such_goods().of_goods(id)
     }
 
     pub fn order_not_found() -> Self {
@@ -90,6 +94,11 @@ impl Error {
 
     pub fn order_pending(sn: Sn) -> Self {
         Self::new(Code::OrderPending, "the order is still pending; poll it until it is settled").of_order(sn)
+    }
+
+    /// For an order that neither MySQL nor Redis has. If Redis lost its data, a recent one may be in Kafka alone.
+    pub fn no_trace_of(sn: Sn, now: Time) -> Self {
+        if sn.is_recent(now) { Self::order_pending(sn) } else { Self::order_not_found() }
     }
 
     pub fn key_reused() -> Self {

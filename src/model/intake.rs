@@ -67,7 +67,7 @@ impl Intake {
 
     /// Stands for an order of which only the number is left. Having no lines, it is settled as `invalid`.
     pub fn lost(sn: Sn, buyer: &[u8]) -> Self {
-        let buyer = str::from_utf8(buyer).ok().filter(|buyer| buyer.len() <= limits::BUYER_BYTES).unwrap_or_default();
+        let buyer = str::from_utf8(buyer).ok().filter(|buyer| limits::is_buyer_id(buyer)).unwrap_or_default();
         Self { sn, buyer: buyer.to_owned(), created_ms: sn.time().0, ..Self::default() }
     }
 
@@ -98,7 +98,7 @@ impl Intake {
 
     fn is_sound(&self) -> bool {
         self.v == Self::FORMAT
-            && (1..=limits::BUYER_BYTES).contains(&self.buyer.len())
+            && limits::is_buyer_id(&self.buyer)
             && self.key.as_ref().is_none_or(|key| key.len() <= limits::KEY_BYTES)
             && (1..=limits::LINES).contains(&self.lines.len())
             && self.lines.is_sorted_by(|a, b| a.terms.goods_id < b.terms.goods_id)

@@ -27,6 +27,10 @@ pub const REASON_CHARS: usize = 500;
 pub const URL_CHARS: usize = 2000;
 pub const DESCRIPTION_CHARS: usize = 10_000;
 
+pub fn is_buyer_id(id: &str) -> bool {
+    (1..=BUYER_BYTES).contains(&id.len())
+}
+
 pub fn within(field: &str, value: i64, range: RangeInclusive<i64>) -> Result<i64> {
     if range.contains(&value) {
         return Ok(value);

@@ -74,10 +74,9 @@ pub struct Settled {
 }
 
 impl Settled {
-    pub(super) fn new(intake: &Intake, order: &Order, answer: Answer) -> Self {
+    pub(super) fn new(intake: &Intake, fingerprint: i64, order: &Order, answer: Answer) -> Self {
         let lines = intake.lines.iter().map(|line| (line.terms.goods_id, line.quantity)).collect();
-        let (key, fingerprint) = (intake.key.clone(), intake.fingerprint);
-        Self { sn: order.sn, answer, lines, key, fingerprint, first_sn: order.first_sn }
+        Self { sn: order.sn, answer, lines, key: intake.key.clone(), fingerprint, first_sn: order.first_sn }
     }
 
     pub fn placed(&self) -> Placed {

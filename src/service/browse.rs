@@ -7,7 +7,7 @@ use std::time::Duration;
 use moka::future::Cache;
 
 use super::Shop;
-use crate::model::{Error, Goods, GoodsFilter, GoodsId, Page, Paging, Result, Stock, Time};
+use crate::model::{Cursor, Error, Goods, GoodsFilter, GoodsId, Page, Paging, Result, Stock, Time};
 use crate::stock::Entry;
 use crate::store::Pool;
 
@@ -38,8 +38,18 @@ impl Shop {
 
     pub async fn offers(&self, filter: GoodsFilter, paging: Paging) -> Result<Arc<Page<Offer>>> {
         let filter = GoodsFilter { approved: Some(true), ..filter.checked()? };
-        let refill = async { self.find_goods(&filter, paging).await.map(|page| Arc::new(page.map(offer))) };
+        let refill = async { Ok(Arc::new(self.less_holds(self.find_goods(&filter, paging).await?).await)) };
         self.pages.0.try_get_with((filter.clone(), paging), refill).await.map_err(Arc::unwrap_or_clone)
+    }
+
+    /// Only the gate knows what pending orders hold. Without it, MySQL's counts stand.
+    async fn less_holds(&self, page: Page<(Goods, Stock)>) -> Page<Offer> {
+        let ids: Vec<_> = page.data.iter().map(|(goods, _)| goods.id).collect();
+        let mut entries = self.gate.entries(&ids).await.unwrap_or_default().into_iter();
+        page.map(|(goods, stock)| {
+            let available = entries.next().flatten().map_or(stock.available(), |entry| entry.available);
+            Offer { goods: Arc::new(goods), available, locked: stock.units().locked }
+        })
     }
 
     async fn find_goods(&self, filter: &GoodsFilter, paging: Paging) -> Result<Page<(Goods, Stock)>> {
@@ -49,15 +59,11 @@ impl Shop {
             && let Some(ids) = search.find(filter, paging, now).await
         {
             // The index may be behind, so MySQL has the last word on what it found.
-            let found = paging.page(ids, |id| crate::model::Cursor::at(*id));
+            let found = paging.page(ids, |id| Cursor::at(*id));
             let page = self.store.session(Pool::Browse).list_goods(filter, Some(&found.data), paging, now).await?;
             return Ok(Page { next_cursor: found.next_cursor, ..page });
         }
         let pool = if filter.q.is_some() || filter.on_sale.is_some() { Pool::Search } else { Pool::Browse };
         self.store.session(pool).list_goods(filter, None, paging, now).await
     }
-}
-
-fn offer((goods, stock): (Goods, Stock)) -> Offer {
-    Offer { goods: Arc::new(goods), available: stock.available(), locked: stock.units().locked }
 }

@@ -27,7 +27,7 @@ impl Shop {
             self.commit_goods(transaction, Goods { id, limit_group_id: group, ..draft.clone() }, stock, now).await
         });
         let created = self.projected(created.await?).await?;
-        // Loaded now, they can be sold whether or not MySQL is up at the opening.
+        // Loaded now, they can be sold without MySQL, until the entry has gone unchanged for a week and expires.
         self.rebuild(&created.goods, Pool::Office).await.map(|()| created)
     }
 

@@ -7,6 +7,7 @@ mod browse;
 mod change;
 mod dead_letters;
 mod deliver;
+mod follow_up;
 mod goods;
 mod intake;
 mod listings;
@@ -17,25 +18,26 @@ mod place;
 mod poll;
 mod prune;
 mod rebuild;
+mod records;
 mod relay;
 mod resend;
 mod search_index;
 mod servers;
 mod settle;
 mod status;
-mod trades;
 mod waiting;
 mod webhooks;
+mod wechat_calls;
 
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
 
-pub use self::audit::{Audit, Finding, audit};
+pub use self::audit::{Audit, Finding};
 pub use self::browse::Offer;
 pub use self::orders::Cancelled;
 pub use self::servers::Servers;
-pub use self::status::{ServersUp, Status};
+pub use self::status::{Overview, ServersUp};
 pub use self::webhooks::Subscriber;
 use crate::model::{Answer, Command, Deployment, GoodsId, Ladder, Outcome, Result, Rules, Sn};
 use crate::queue::{Offsets, Queue, Receipt};

@@ -6,9 +6,8 @@ use utoipa::ToSchema;
 
 use super::Shop;
 use crate::model::{
-    Action, Actor, Amendment, Code, Command, Error, EventType, GoodsId, HistoryEntry, Order, OrderFilter, Outcome,
-    Page, Paging, Payment, PaymentFilter, PaymentReport, Provider, RecordId, Refund, RefundFilter, RefundRequest,
-    RequestKey, Result, Sn, Status, Time, Word, limits,
+    Action, Actor, Amendment, Code, Command, Error, GoodsId, Order, Outcome, PaymentReport, Provider, RecordId,
+    RefundRequest, RequestKey, Result, Sn, Status, Time, limits,
 };
 use crate::store::Pool;
 
@@ -22,7 +21,6 @@ pub struct Cancelled {
     pub left: usize,
 }
 
-/// Changes.
 impl Shop {
     /// A command of the buyer's, provided that the order is theirs and is settled.
     pub(super) async fn buyers_command(&self, sn: Sn, buyer: &str, action: Action) -> Result<Command> {
@@ -99,44 +97,6 @@ impl Shop {
         let refund = self.store.session(Pool::Office).refund(id).await?;
         let (refund, _) = refund.ok_or(Error::new(Code::NotFound, "there is no such refund"))?;
         self.change(Command::new(refund.sn, actor, Action::ConfirmRefund { id, provider_id, at: Time::now() })).await
-    }
-}
-
-/// Reading.
-impl Shop {
-    pub async fn order(&self, sn: Sn) -> Result<Order> {
-        // The hold comes first, because it is deleted after the order is stored.
-        let held = self.gate.holds(&[sn]).await.is_ok_and(|holds| holds[0].is_some());
-        let missing = if held { Error::order_pending(sn) } else { Error::order_not_found() };
-        self.store.session(Pool::Office).order(sn).await?.ok_or(missing)
-    }
-
-    /// Oldest first.
-    pub async fn history(&self, sn: Sn) -> Result<Vec<HistoryEntry>> {
-        let order = self.order(sn).await?;
-        let kind = if order.reason.is_some() { EventType::OrderFailed } else { EventType::OrderCreated };
-        let reason = order.reason.map(|reason| reason.word().to_owned());
-        let first = HistoryEntry { kind, actor: Actor::Buyer, reason, amount: Some(order.total), at: order.created_at };
-        Ok([vec![first], self.store.session(Pool::Office).history(sn).await?].concat())
-    }
-
-    pub async fn own_orders(&self, buyer: String, paging: Paging) -> Result<Page<Order>> {
-        self.store
-            .session(Pool::Browse)
-            .list_orders(&OrderFilter { buyer: Some(buyer), ..Default::default() }, paging)
-            .await
-    }
-
-    pub async fn orders(&self, filter: OrderFilter, paging: Paging) -> Result<Page<Order>> {
-        self.store.session(Pool::Office).list_orders(&filter, paging).await
-    }
-
-    pub async fn payments(&self, filter: PaymentFilter, paging: Paging) -> Result<Page<Payment>> {
-        self.store.session(Pool::Office).list_payments(&filter, paging).await
-    }
-
-    pub async fn refunds(&self, filter: RefundFilter, paging: Paging) -> Result<Page<Refund>> {
-        self.store.session(Pool::Office).list_refunds(&filter, paging).await
     }
 }
 

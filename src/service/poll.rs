@@ -30,8 +30,7 @@ impl Shop {
 
     pub(super) async fn cached_answers(&self, sns: &[Sn]) -> Result<Vec<Option<Answer>>> {
         let mut answers = self.gate.statuses(sns).await?;
-        let (missing, blanks): (Vec<Sn>, Vec<_>) =
-            sns.iter().zip(&mut answers).filter(|(_, answer)| answer.is_none()).unzip();
+        let (missing, blanks) = blanks(sns, &mut answers);
         for ((sn, blank), hold) in missing.iter().zip(blanks).zip(self.gate.holds(&missing).await?) {
             let buyer = |hold: Vec<u8>| Intake::decode(&hold, Some(*sn), self.deployment()).unwrap_or_default().buyer;
             *blank = hold.map(|hold| Answer::pending(*sn, buyer(hold)));
@@ -49,4 +48,9 @@ impl Shop {
         }
         Ok(answers)
     }
+}
+
+/// The orders that have no answer yet, and the places for theirs.
+pub(super) fn blanks<'a>(sns: &[Sn], answers: &'a mut [Option<Answer>]) -> (Vec<Sn>, Vec<&'a mut Option<Answer>>) {
+    sns.iter().zip(answers).filter(|(_, answer)| answer.is_none()).unzip()
 }

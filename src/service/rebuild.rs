@@ -82,10 +82,10 @@ impl Shop {
         let mut mysql = self.store.session(pool);
         // Read under the lock, so that whatever is committed later is projected into a Redis that keeps it.
         let (goods, stock) = mysql.goods(id).await?;
-        let (mut last_buyer, mut last_order) = ((stock.group, String::new()), Sn(0));
+        let (mut last_buyer, mut last_order) = (String::new(), Sn(0));
         let mut page = Projection::of_goods(&goods, &stock);
         loop {
-            page.buyers = mysql.buyers_after(&last_buyer, stock.group, PAGE).await?;
+            page.buyers = mysql.buyers_after(stock.group, &last_buyer, PAGE).await?;
             page.placed = mysql.placed_after(id, last_order, PAGE).await?.into_iter().map(|(order, _)| order).collect();
             self.gate.project(&page).await?;
             if page.buyers.is_empty() && page.placed.is_empty()
@@ -93,7 +93,7 @@ impl Shop {
             {
                 return Ok(());
             }
-            last_buyer = page.buyers.pop().map_or(last_buyer, |(row, _)| row);
+            last_buyer = page.buyers.pop().map_or(last_buyer, |((_, buyer), _)| buyer);
             last_order = page.placed.last().map_or(last_order, |order| order.sn);
         }
     }

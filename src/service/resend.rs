@@ -13,7 +13,7 @@ use crate::model::{Intake, Result, Time};
 impl Shop {
     pub async fn resend_round(&self) -> Result<()> {
         let old = Time::now() - self.options.resend_after;
-        if !self.gate.has_holds().await? {
+        if self.gate.pending().await? == 0 {
             return Ok(());
         }
         let noted = self.offsets.progress().await?;

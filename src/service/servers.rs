@@ -46,7 +46,7 @@ impl Servers {
     }
 
     /// For a command that only reads: it changes nothing and does not wait.
-    pub async fn attach(store: &Store, redis: &Link, wanted: &Deployment) -> Result<Deployment> {
+    pub(super) async fn attach(store: &Store, redis: &Link, wanted: &Deployment) -> Result<Deployment> {
         store.prepare_schema(false).await.context("cannot use MySQL")?;
         redis.check().await.context("cannot use Redis")?;
         same_as(store.session(Pool::Core).deployment().await?.context("the database has never been used")?, wanted)

@@ -10,7 +10,8 @@ use crate::store::Pool;
 
 /// A part whose server is down is null.
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Status {
+#[schema(as = Status)]
+pub struct Overview {
     pub server_time: Time,
     pub currency: String,
     pub servers: ServersUp,
@@ -47,7 +48,7 @@ pub struct PartitionStatus {
 }
 
 impl Shop {
-    pub async fn status(&self) -> Status {
+    pub async fn status(&self) -> Overview {
         let mysql = async {
             let mut mysql = self.store.session(Pool::Office);
             Result::<_>::Ok((
@@ -63,7 +64,7 @@ impl Shop {
         let consumer = |(id, partitions)| ConsumerStatus { id, partitions };
         let lags =
             |all: Vec<crate::queue::Progress>| all.into_iter().map(|progress| (progress.end - progress.next).max(0));
-        Status {
+        Overview {
             server_time: now,
             currency: self.deployment().currency.to_string(),
             servers: ServersUp { mysql: mysql.is_some(), redis: redis.is_some(), kafka: kafka.is_some() },
@@ -82,9 +83,5 @@ impl Shop {
 
     pub async fn consumer_heartbeat(&self, id: &str, partitions: &[i32]) -> Result<()> {
         self.gate.heartbeat(id, partitions, Time::now()).await
-    }
-
-    pub async fn audit(&self) -> Result<super::Audit> {
-        super::audit(self.store, &self.gate, self.deployment()).await
     }
 }

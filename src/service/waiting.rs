@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::{Notify, Semaphore, oneshot};
 
 use super::Shop;
+use super::poll::blanks;
 use crate::model::{Answer, Code, Error, Result, Sn, Status};
 
 const TICK: Duration = Duration::from_millis(5);
@@ -76,11 +77,12 @@ impl Shop {
         let mut all = Vec::with_capacity(sns.len());
         for sns in sns.chunks(CHUNK) {
             let mut answers = self.cached_answers(sns).await?;
-            let (missing, blanks): (Vec<Sn>, Vec<_>) =
-                sns.iter().zip(&mut answers).filter(|(_, found)| found.is_none()).unzip();
-            // Without MySQL, the others are still answered.
-            let stored = self.stored_answers(&missing).await.unwrap_or_default();
-            blanks.into_iter().zip(stored).for_each(|(blank, answer)| *blank = answer);
+            let (missing, blanks) = blanks(sns, &mut answers);
+            if !missing.is_empty() {
+                // Without MySQL, the others are still answered.
+                let stored = self.stored_answers(&missing).await.unwrap_or_default();
+                blanks.into_iter().zip(stored).for_each(|(blank, answer)| *blank = answer);
+            }
             all.append(&mut answers);
         }
         Ok(all)

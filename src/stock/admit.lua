@@ -1,8 +1,9 @@
 -- Admits or refuses a batch of orders, each for all of its lines or none. Returns one answer for each.
+-- Orders are judged cart by cart: those of one batch came at the same moment, so any order among them is fair.
 -- The batch is JSON, which costs less to take apart than arguments do: `batch.rs` describes it.
 
 local PENDING_TTL_MS, batch = next_arg(), cjson.decode(next_arg())
-local days = { next_key(), next_key(), next_key() }
+local days = next_days()
 
 local entries = {}
 for i, copy in ipairs(batch.goods) do
@@ -53,8 +54,8 @@ end
 local HOLD_ARGS = 3
 local statuses, accepted = {}, 0
 
-local function admit(cart, buyer, request, hold)
-  local at = args_read + (hold - 1) * HOLD_ARGS
+local function admit(cart, buyer, request, place)
+  local at = args_read + (place - 1) * HOLD_ARGS
   local sn = ARGV[at + 1]
   put(HOLDS, sn, ARGV[at + 2])
   if request ~= '' then
@@ -73,11 +74,12 @@ local function admit(cart, buyer, request, hold)
     local admitted, returned, ordered = buyer_in(limits, buyer)
     put_buyer(limits, buyer, admitted + group.units, returned, ordered, sn)
   end
-  statuses[KEYS[keys_read + hold]] = '1' .. RUN .. string.char(#buyer) .. buyer
+  -- `poll.rs` reads this.
+  statuses[KEYS[keys_read + place]] = '1' .. RUN .. string.char(#buyer) .. buyer
   accepted = accepted + 1
 end
 
-local answers, count, holds, refused = {}, 0, 0, 0
+local answers, count, places, refused = {}, 0, 0, 0
 for _, cart in ipairs(batch.carts) do
   local buyers, objected, short = cart.buyers, objection(cart), shortage(cart)
   if not objected then
@@ -91,14 +93,14 @@ for _, cart in ipairs(batch.carts) do
     elseif answer then
       if answer ~= 'stale' then refused = refused + 1 end
     elseif cart.held then
-      admit(cart, buyer, request, holds + i)
+      admit(cart, buyer, request, places + i)
       answer, short = 'admitted', shortage(cart)
     else
       answer = 'open'
     end
     answers[count + i] = answer
   end
-  count, holds = count + #buyers, holds + (cart.held and #buyers or 0)
+  count, places = count + #buyers, places + (cart.held and #buyers or 0)
 end
 
 -- If Redis is full, it refuses the first write and so all of them.

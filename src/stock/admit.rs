@@ -59,11 +59,10 @@ impl Gate {
         }
         let answers: String = call.run().await?;
 
-        let mut admissions = vec![Admission::Stale; tickets.len()];
-        for (&place, answer) in batch.places.iter().zip(answers.lines()) {
-            admissions[place] = admission(answer).ok_or_else(|| self.link.health.failed("an odd answer"))?;
-        }
-        Ok(admissions)
+        let placed = batch.places.into_iter().zip(answers.lines().map(admission));
+        let mut admissions = vec![None; tickets.len()];
+        placed.for_each(|(place, admission)| admissions[place] = admission);
+        admissions.into_iter().collect::<Option<_>>().ok_or_else(|| self.link.health.failed("an odd answer"))
     }
 }
 

@@ -32,6 +32,11 @@ local function next_number()
   return tonumber(ARGV[args_read])
 end
 
+-- The hashes of request keys, today's first.
+local function next_days()
+  return { next_key(), next_key(), next_key() }
+end
+
 -- Hashes are read and written in bulk, since a call to Redis costs more than a field does.
 -- `unpack` fails at about 8,000 values.
 local CHUNK = 2000
@@ -64,7 +69,6 @@ local function put(key, field, value)
   end
 end
 
--- `days` are the hashes of request keys, which expire.
 local function write_hashes(days)
   for key, list in pairs(writes) do
     for first = 1, #list, CHUNK do

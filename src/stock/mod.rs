@@ -15,21 +15,23 @@
 mod admit;
 mod batch;
 mod call;
+mod counts;
 mod entries;
-mod inspect;
 mod keys;
 mod link;
 mod poll;
 mod project;
+mod pulse;
 mod scan;
 mod source;
 
 use std::time::Duration;
 
 pub use admit::{Admission, Cart, Ticket};
+pub use counts::{BuyerCount, Counts};
 pub use entries::{Entry, LoadStep};
-pub use inspect::{BuyerCount, Counts, Pulse, Totals};
 pub use link::Link;
+pub use pulse::{Pulse, Totals};
 pub use source::Source;
 
 use self::keys::Keys;

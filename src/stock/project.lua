@@ -2,7 +2,7 @@
 -- Returns the places of the settled orders that had no hold.
 
 local RESULT_TTL_MS = next_arg()
-local days = { next_key(), next_key(), next_key() }
+local days = next_days()
 
 local function later(a, b)
   return (#a > #b or (#a == #b and a > b)) and a or b

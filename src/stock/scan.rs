@@ -3,7 +3,7 @@
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 
-use super::inspect::buyer_count;
+use super::counts::buyer_count;
 use super::{BuyerCount, Gate};
 use crate::model::{GroupId, Result, Sn};
 
@@ -12,10 +12,6 @@ const PAGE: usize = 1000;
 type Pages<'a, T> = BoxStream<'a, Result<Vec<T>>>;
 
 impl Gate {
-    pub async fn has_holds(&self) -> Result<bool> {
-        self.query(redis::cmd("EXISTS").arg(&self.keys.holds)).await
-    }
-
     pub fn all_holds(&self) -> Pages<'_, (Sn, Vec<u8>)> {
         self.scan(self.keys.holds.clone(), |(sn, hold)| Some((sn.parse().ok()?, hold)))
     }

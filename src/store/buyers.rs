@@ -29,18 +29,9 @@ impl Session<'_> {
         self.send().await?.take(rows)
     }
 
-    /// The next rows after `after`, in the groups up to `last_group`.
-    pub async fn buyers_after(
-        &mut self,
-        after: &(GroupId, String),
-        last_group: GroupId,
-        limit: usize,
-    ) -> Result<Vec<BuyerRow>> {
-        self.rows(sql!(
-            "{0} WHERE group_id = {1} AND buyer > {2} OR group_id > {1} AND group_id <= {3} ORDER BY group_id, buyer LIMIT {4}",
-            SELECT, after.0, after.1, last_group, limit,
-        ))
-        .await
+    pub async fn buyers_after(&mut self, group: GroupId, after: &str, limit: usize) -> Result<Vec<BuyerRow>> {
+        self.rows(sql!("{} WHERE group_id = {} AND buyer > {} ORDER BY buyer LIMIT {}", SELECT, group, after, limit))
+            .await
     }
 
     /// A row that is there after all makes the transaction `contended`.

@@ -22,7 +22,8 @@ impl Session<'_> {
         let keys = suspects.iter().filter_map(|intake| Some((&intake.buyer, intake.key.as_ref()?)));
         let requests = self.ask_for(keys, |keys| {
             sql!(
-                "SELECT buyer, request_key, sn FROM orders FORCE INDEX (by_request) WHERE (buyer, request_key) IN ({})",
+                "SELECT buyer, request_key, sn, fingerprint FROM orders FORCE INDEX (by_request) \
+                 WHERE (buyer, request_key) IN ({})",
                 keys
             )
         });

@@ -3,9 +3,21 @@
 use std::collections::BTreeMap;
 
 use super::Session;
-use crate::model::{Error, Result, Sn, Time, to_json};
+use super::columns::{Columns, Record};
+use crate::model::{Result, Sn, Time, to_json};
 
 const ORDERS_PER_ROW: usize = 200;
+
+struct Deadline {
+    key: (Time, Sn),
+    sns: Vec<i64>,
+}
+
+impl Record for Deadline {
+    fn read(row: &mut Columns) -> anyhow::Result<Self> {
+        Ok(Self { key: row.next()?, sns: row.json()? })
+    }
+}
 
 impl Session<'_> {
     pub(super) fn insert_deadlines(&mut self, deadlines: &BTreeMap<Time, Vec<Sn>>) {
@@ -23,9 +35,7 @@ impl Session<'_> {
             now,
         );
         let (mut taken, mut overdue) = (Vec::new(), Vec::new());
-        for (key, sns) in self.rows::<((Time, Sn), Vec<u8>)>(select).await? {
-            let sns: Vec<i64> =
-                serde_json::from_slice(&sns).map_err(|_| Error::unavailable("a deadline is damaged"))?;
+        for Deadline { key, sns } in self.rows(select).await? {
             overdue.extend(sns.into_iter().map(Sn));
             taken.push(key);
             if overdue.len() >= limit {

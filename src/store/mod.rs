@@ -25,7 +25,6 @@ mod stock;
 mod webhooks;
 
 pub use audit::Ledger;
-pub use changes::ReadBack;
 pub use connection::{Pool, Store};
 pub use deliveries::Backlog;
 pub use outbox::Outgoing;

@@ -13,7 +13,7 @@ const MAX_DESCRIPTION_BYTES: usize = 127;
 const CHINA: Offset = Offset::constant(8);
 
 /// Where the buyer pays.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Payer {
     MiniProgram { openid: String },

@@ -2,9 +2,9 @@
 
 use metrics::gauge;
 
-use crate::service::Status;
+use crate::service::Overview;
 
-pub fn set(status: &Status) {
+pub fn set(status: &Overview) {
     let count = |count: Option<i64>| count.map(|count| count as f64);
     let seconds = |ms: Option<u64>| ms.map(|ms| ms as f64 / 1000.0);
     for (name, value) in [

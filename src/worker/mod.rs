@@ -1,6 +1,6 @@
 //! The worker role: the timed loops. Any number of workers can run them all.
 //!
-//! A round that fails is simply followed by the next. Its cause is in the log, as the outage of a server.
+//! A round that fails is simply followed by the next. Its cause is in the log, unless it only lost a race.
 
 mod gauges;
 mod lanes;

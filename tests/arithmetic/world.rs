@@ -215,7 +215,9 @@ impl World {
             *totals = totals.plus(change);
         }
         for order in changes.new_orders.into_iter().chain(changes.changed_orders.into_values()) {
-            self.rows.requests.extend(order.key.clone().map(|key| ((order.buyer.clone(), key), order.sn)));
+            self.rows
+                .requests
+                .extend(order.key.clone().map(|key| ((order.buyer.clone(), key), (order.sn, order.fingerprint))));
             self.rows.orders.insert(order.sn, order);
         }
         self.unapplied.insert(self.projections.len());
@@ -245,7 +247,7 @@ impl World {
         self.settle(self.messages.clone());
         self.project_all().await;
         self.hurt = false;
-        assert!(!self.gate.has_holds().await.unwrap());
+        assert_eq!(self.gate.pending().await, Ok(0));
         for entry in self
             .gate
             .entries(&Vec::from_iter(self.stocked.keys().copied()))
@@ -284,5 +286,5 @@ impl World {
 /// No key of another epoch counts, so a new one is an empty Redis.
 fn empty_gate(link: &'static Link, deployment: &Deployment) -> Gate {
     let minute = Duration::from_secs(60);
-    Gate::new(link, &Deployment { epoch: flashsale::local::secret(), ..deployment.clone() }, minute, minute)
+    Gate::new(link, &Deployment { epoch: flashsale::runtime::secret(), ..deployment.clone() }, minute, minute)
 }

@@ -151,3 +151,15 @@ async fn an_order_that_has_waited_for_hours_is_still_pending_to_an_operator() {
     shop.add(Consumer).await;
     shop.balanced().await;
 }
+
+#[tokio::test]
+async fn the_list_of_goods_offers_no_unit_that_a_pending_order_holds() {
+    let shop = without_consumer().await;
+    let goods = shop.goods(json!({"stock": 10})).await;
+    shop.buyer("ann").buy(goods).await.accepted();
+
+    assert_eq!(shop.stranger().list("/v1/goods").await[0]["available"], 9);
+
+    shop.add(Consumer).await;
+    shop.balanced().await;
+}

@@ -61,6 +61,7 @@ async fn a_request_key_that_got_a_second_number_fails_as_a_duplicate_of_the_firs
     let ann = shop.buyer("ann");
     let first = ann.buy(goods).key("k").await.accepted();
     shop.flush_redis().await;
+    shop.admin().get(&format!("/orders/{first}")).await.refused(409, "order_pending");
     let second = ann.buy(goods).key("k").insist().await.accepted();
 
     shop.add(Consumer).await;
@@ -69,6 +70,25 @@ async fn a_request_key_that_got_a_second_number_fails_as_a_duplicate_of_the_firs
     ann.stored(&first).await;
     assert_eq!(ann.buy(goods).key("k").await.accepted(), first);
     assert_eq!(shop.stock(goods).await, [9, 1, 0]);
+    shop.balanced().await;
+}
+
+#[tokio::test]
+async fn a_request_key_that_was_reused_after_a_loss_still_belongs_to_its_first_request() {
+    let shop = without_consumer().await;
+    let goods = shop.goods(json!({"limit_per_buyer": null})).await;
+    let ann = shop.buyer("ann");
+    let first = ann.buy(goods).key("k").await.accepted();
+    shop.flush_redis().await;
+    let other = ann.order(items(&[(goods, 2)])).key("k");
+    let second = other.clone().insist().await.accepted();
+
+    // One at a time, so that Redis hears of the duplicate last.
+    shop.spawn(Consumer, &[("BATCH_SIZE", "1")]);
+
+    assert_eq!(ann.result(&second).await["first_sn"], first);
+    assert_eq!(ann.buy(goods).key("k").await.accepted(), first);
+    other.await.refused(422, "idempotency_key_reused");
     shop.balanced().await;
 }
 

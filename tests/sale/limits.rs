@@ -61,9 +61,10 @@ async fn a_buyer_who_asks_at_every_api_at_once_gets_no_more_than_the_limit() {
     let colours = [shop.goods(fields.clone()).await, shop.goods(fields).await];
     let ann = shop.buyer("ann");
 
-    let replies =
-        join_all(colours.repeat(30).into_iter().map(|goods| ann.buy(goods).key(&flashsale::local::secret()).insist()))
-            .await;
+    let replies = join_all(
+        colours.repeat(30).into_iter().map(|goods| ann.buy(goods).key(&flashsale::runtime::secret()).insist()),
+    )
+    .await;
 
     assert_eq!(replies.iter().filter(|reply| reply.code() == "limit_reached").count(), 55);
     shop.balanced().await;

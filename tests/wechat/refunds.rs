@@ -72,6 +72,24 @@ async fn a_refund_that_wechat_keeps_refusing_waits_as_a_dead_letter_until_it_is_
 }
 
 #[tokio::test]
+#[ignore = "slow: waits for two calls to time out"]
+async fn a_refund_that_gets_no_answer_climbs_the_ladder_although_another_worker_is_idle() {
+    let settings = [("RETRY_LADDER", "100ms"), ("WEBHOOK_TIMEOUT", "1s")];
+    let shop = Merchant::start_from(Shop::with(&[Serve, Worker]), &settings).await;
+    let ann = shop.paid_winner().await;
+    shop.wechat.set_link(Link::Hangs);
+    refund(&shop, &ann, json!({})).await;
+
+    let letter = dead_refund(&shop, "timed out").await;
+
+    shop.wechat.set_link(Link::Up);
+    shop.admin().post(&format!("{letter}/resend"), json!({})).await.expect(202);
+    shop.complete_refunds(1).await;
+    eventually_eq(async || ann.state().await, "refunded").await;
+    shop.finish().await;
+}
+
+#[tokio::test]
 async fn a_refund_that_went_astray_asks_for_a_person_at_once() {
     let shop = Merchant::start(&[("RETRY_LADDER", "1h")]).await;
     let ann = shop.paid_winner().await;

@@ -49,6 +49,8 @@ pub enum Link {
     #[default]
     Up,
     Down,
+    /// Calls get no answer.
+    Hangs,
     /// Calls take effect, and the shop hears only of those that fail.
     LosesSuccesses,
     /// Every reply has a deliberately bad signature.

@@ -33,7 +33,11 @@ pub async fn serve(listener: TcpListener, wechat: WeChat) {
         let service = service_fn(move |request| {
             let (link, response) = (wechat.state().link, routes.call(request));
             async move {
-                let response = if link == Link::Down { None } else { response.await.ok() };
+                let response = match link {
+                    Link::Down => None,
+                    Link::Hangs => std::future::pending().await,
+                    _ => response.await.ok(),
+                };
                 let arrives = |response: &Response| link != Link::LosesSuccesses || !response.status().is_success();
                 response.filter(arrives).ok_or(io::Error::other("unreachable"))
             }

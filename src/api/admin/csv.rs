@@ -15,7 +15,7 @@ const ROWS_PER_QUERY: i64 = 1000;
 /// Without it, Excel reads UTF-8 in the system's own encoding.
 const BOM: &str = "\u{feff}";
 
-pub enum Listing {
+pub enum Format {
     Page(Paging),
     Csv,
 }
@@ -27,7 +27,7 @@ pub trait Exported: Serialize + Send + 'static {
     fn rows(&self) -> Vec<Vec<String>>;
 }
 
-impl<S: Sync> FromRequestParts<S> for Listing {
+impl<S: Sync> FromRequestParts<S> for Format {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
@@ -37,7 +37,7 @@ impl<S: Sync> FromRequestParts<S> for Listing {
     }
 }
 
-impl Listing {
+impl Format {
     /// If a later page of an export fails, the connection is broken off, so that the file cannot pass for whole.
     pub async fn of<T: Exported, F>(self, fetch: impl Fn(Paging) -> F + Send + 'static) -> Result<Response>
     where

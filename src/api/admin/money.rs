@@ -7,7 +7,7 @@ use axum::response::Response;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::csv::Listing;
+use super::csv::Format;
 use crate::api::App;
 use crate::api::access::{Backend, Operator};
 use crate::api::extract::{Body, Filter, IdPath, Key, OptionalBody, OrderPath};
@@ -51,9 +51,9 @@ pub async fn list_payments(
     State(api): App,
     _: Backend,
     Filter(filter): Filter<PaymentFilter>,
-    listing: Listing,
+    format: Format,
 ) -> Result<Response> {
-    listing.of(move |paging| api.shop.payments(filter.clone(), paging)).await
+    format.of(move |paging| api.shop.payments(filter.clone(), paging)).await
 }
 
 /// Refund a paid order, in whole or in part
@@ -80,9 +80,9 @@ pub async fn list_refunds(
     State(api): App,
     _: Backend,
     Filter(filter): Filter<RefundFilter>,
-    listing: Listing,
+    format: Format,
 ) -> Result<Response> {
-    listing.of(move |paging| api.shop.refunds(filter.clone(), paging)).await
+    format.of(move |paging| api.shop.refunds(filter.clone(), paging)).await
 }
 
 /// Confirm a refund that the shop's own service made

@@ -4,7 +4,7 @@ use axum::Json;
 use axum::extract::State;
 use axum::response::Response;
 
-use super::csv::Listing;
+use super::csv::Format;
 use crate::api::App;
 use crate::api::access::{Backend, Operator};
 use crate::api::buyer::Cancellation;
@@ -22,9 +22,9 @@ pub async fn list_orders(
     State(api): App,
     _: Backend,
     Filter(filter): Filter<OrderFilter>,
-    listing: Listing,
+    format: Format,
 ) -> Result<Response> {
-    listing.of(move |paging| api.shop.orders(filter.clone(), paging)).await
+    format.of(move |paging| api.shop.orders(filter.clone(), paging)).await
 }
 
 /// Get an order

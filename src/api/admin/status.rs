@@ -6,11 +6,11 @@ use axum::extract::State;
 use crate::api::App;
 use crate::api::access::Operator;
 use crate::model::Result;
-use crate::service::{Audit, Status};
+use crate::service::{Audit, Overview};
 
 /// Get the state of the queue, the consumers and the servers
-#[utoipa::path(get, path = "/status", tag = "Status", responses((status = 200, description = "Now", body = Status)))]
-pub async fn get_status(State(api): App, _: Operator) -> Json<Status> {
+#[utoipa::path(get, path = "/status", tag = "Status", responses((status = 200, description = "Now", body = Overview)))]
+pub async fn get_status(State(api): App, _: Operator) -> Json<Overview> {
     Json(api.shop.status().await)
 }
 

@@ -129,8 +129,8 @@ impl Step<'_> {
         let sn = self.command.sn;
         match self.books.orders.get(&sn) {
             Some(order) if self.command.buyer.as_ref().is_none_or(|buyer| *buyer == order.buyer) => Ok(order.clone()),
-            None if sn.is_recent(self.now) => Err(Error::order_pending(sn)),
-            _ => Err(Error::order_not_found()),
+            Some(_) => Err(Error::order_not_found()),
+            None => Err(Error::no_trace_of(sn, self.now)),
         }
     }
 

@@ -91,10 +91,10 @@ impl<'a> Look<'a> {
     }
 
     async fn compare_buyers(&mut self, group: GroupId, in_redis: i64) -> Result<()> {
-        let (mut after, mut matched) = ((group, String::new()), 0);
+        let (mut after, mut matched) = (String::new(), 0);
         loop {
-            let rows = self.mysql.buyers_after(&after, group, PAGE).await?;
-            let Some((last, _)) = rows.last() else { break };
+            let rows = self.mysql.buyers_after(group, &after, PAGE).await?;
+            let Some(((_, last), _)) = rows.last() else { break };
             after = last.clone();
             let names: Vec<_> = rows.iter().map(|((_, buyer), _)| &**buyer).collect();
             for (((_, buyer), totals), count) in rows.iter().zip(self.gate.buyer_counts(group, &names).await?) {

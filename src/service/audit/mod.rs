@@ -4,11 +4,14 @@
 mod gate;
 mod stock;
 
+use std::time::Duration;
+
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::model::{Deployment, Result, Time};
-use crate::stock::Gate;
+use super::{Servers, Shop};
+use crate::model::{Deployment, Result};
+use crate::stock::{Gate, Link};
 use crate::store::Store;
 
 /// Of each kind. Damage is often repeated in many rows.
@@ -36,14 +39,30 @@ pub struct Finding {
 struct Findings(Vec<Finding>);
 
 impl Findings {
-    fn unless(&mut self, holds: bool, check: &'static str, detail: impl FnOnce() -> String) {
-        if !holds && self.0.iter().filter(|finding| finding.check == check).count() < MAX_FINDINGS {
+    fn unless(&mut self, ok: bool, check: &'static str, detail: impl FnOnce() -> String) {
+        if !ok && self.0.iter().filter(|finding| finding.check == check).count() < MAX_FINDINGS {
             self.0.push(Finding { check, detail: detail() });
         }
     }
 }
 
-pub async fn audit(store: &Store, gate: &Gate, deployment: &Deployment) -> Result<Audit> {
+impl Shop {
+    pub async fn audit(&self) -> Result<Audit> {
+        audit(self.store, &self.gate, self.deployment()).await
+    }
+}
+
+impl Audit {
+    /// For a process that runs no shop, and so needs no Kafka.
+    pub async fn of(store: &Store, redis: &'static Link, wanted: &Deployment) -> anyhow::Result<Self> {
+        let deployment = Servers::attach(store, redis, wanted).await?;
+        // The TTLs are of status keys, and the audit writes none.
+        let gate = Gate::new(redis, &deployment, Duration::ZERO, Duration::ZERO);
+        Ok(audit(store, &gate, &deployment).await?)
+    }
+}
+
+async fn audit(store: &Store, gate: &Gate, deployment: &Deployment) -> Result<Audit> {
     let (mut snapshot, mut findings) = (store.snapshot(), Findings::default());
     let orders = snapshot.count_orders().await?;
     let goods = stock::check(&mut snapshot, &mut findings).await?;
@@ -53,6 +72,6 @@ pub async fn audit(store: &Store, gate: &Gate, deployment: &Deployment) -> Resul
     snapshot.commit().await?;
 
     let findings = [findings.0, gate::check(store, gate, deployment).await?].concat();
-    let pending = gate.pulse(Time::now()).await?.pending;
+    let pending = gate.pending().await?;
     Ok(Audit { balanced: findings.is_empty(), pending, goods, orders, findings })
 }
