@@ -13,7 +13,7 @@ use crate::service::Shop;
 const RETRY_AFTER: Duration = Duration::from_millis(200);
 const HEARTBEAT: Duration = Duration::from_millis(500);
 
-pub fn start(shop: &'static Shop, queue: &Queue, tasks: &Tasks) -> Result<()> {
+pub fn start(shop: &'static Shop, queue: &'static Queue, tasks: &Tasks) -> Result<()> {
     let (reader, stop) = (Arc::new(queue.join()?), tasks.clone());
     let (member, id) = (Arc::downgrade(&reader), format!("{}-{:04x}", std::process::id(), fastrand::u16(..)));
     tasks.repeat("heartbeat", HEARTBEAT, move || {

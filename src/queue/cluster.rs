@@ -1,6 +1,5 @@
 //! The brokers and the topics: whether they are there, and creating what is missing.
 
-use std::sync::RwLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -9,13 +8,14 @@ use rdkafka::admin::{AdminClient, AdminOptions, NewPartitions, NewTopic, TopicRe
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::producer::{FutureProducer, Producer as _};
 
+use super::client::Client;
 use super::config::{Config, EVENT_PRODUCER, INTAKE_PRODUCER, Quiet};
 use crate::runtime::{Health, Misconfigured};
 
 pub(super) const TIMEOUT: Duration = Duration::from_secs(3);
 const BROKERS_DEFAULT: TopicReplication = TopicReplication::Fixed(-1);
 
-pub(super) type Producer = RwLock<FutureProducer<Quiet>>;
+pub(super) type Producer = Client<FutureProducer<Quiet>>;
 
 pub struct Queue {
     pub health: Health,
@@ -38,7 +38,10 @@ impl Queue {
     pub fn new(config: Config, namespace: &str, partitions: usize) -> Result<Self> {
         let named = |name: &str| if namespace.is_empty() { name.to_owned() } else { format!("{namespace}.{name}") };
         let context = Quiet::default();
-        let producer = |properties| config.with(properties).create_with_context(context.clone()).map(RwLock::new);
+        let producer = |properties| {
+            let (config, context) = (config.with(properties), context.clone());
+            Client::new(move || config.create_with_context(context.clone()))
+        };
         Ok(Self {
             health: Health::new("Kafka"),
             intake_topic: named("ORDER-CREATE-TOPIC"),
@@ -76,23 +79,21 @@ impl Queue {
 
     /// After a fatal error, an idempotent producer never sends again.
     fn replace_failed_producers(&self) -> Result<()> {
-        for (producer, properties) in [(&self.intake_producer, INTAKE_PRODUCER), (&self.event_producer, EVENT_PRODUCER)]
-        {
-            let failure = producer.read().expect("never poisoned").client().fatal_error();
+        for producer in [&self.intake_producer, &self.event_producer] {
+            let failure = producer.get().client().fatal_error();
             if let Some((_, reason)) = failure {
                 tracing::warn!("replacing a Kafka producer: {reason}");
-                let fresh = self.config.with(properties).create_with_context(self.context.clone())?;
-                let failed = std::mem::replace(&mut *producer.write().expect("never poisoned"), fresh);
-                std::thread::spawn(move || drop(failed));
+                producer.replace()?;
             }
         }
         Ok(())
     }
 
-    /// Zero if there is no such topic.
+    /// As the topic's own producer sees it. Zero if there is no such topic.
     async fn partitions_of(&self, topic: &str) -> Result<usize> {
-        let (producer, name) = (self.intake_producer.read().expect("never poisoned").clone(), topic.to_owned());
-        tokio::task::spawn_blocking(move || {
+        let producer = if topic == self.intake_topic { &self.intake_producer } else { &self.event_producer };
+        let name = topic.to_owned();
+        let count = producer.ask(move |producer| {
             let metadata = producer.client().fetch_metadata(Some(&name), TIMEOUT)?;
             let topic = &metadata.topics()[0];
             match topic.error().map(Code::from) {
@@ -103,9 +104,8 @@ impl Queue {
                 Some(Code::UnknownTopicOrPartition | Code::UnknownTopic) => Ok(0),
                 Some(code) => Err(refusal(&name, code)),
             }
-        })
-        .await?
-        .map_err(|error| self.explained(error))
+        });
+        count.await.map_err(|error| self.explained(error))
     }
 
     /// The brokers learn of a new topic a moment after it has been created.

@@ -1,5 +1,6 @@
 //! Kafka: the durable queue in front of MySQL, and the topics on which changes are announced.
 
+mod client;
 mod cluster;
 mod config;
 mod offsets;

@@ -1,12 +1,11 @@
 //! How far the consumer group has come, seen from outside it.
 
-use std::sync::Arc;
-
 use anyhow::Context;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::{Offset, TopicPartitionList};
 
 use super::Queue;
+use super::client::Client;
 use super::cluster::TIMEOUT;
 use super::config::Quiet;
 use crate::model::Result;
@@ -14,7 +13,7 @@ use crate::model::Result;
 pub struct Offsets {
     queue: &'static Queue,
     /// It never subscribes, so it never joins the group.
-    observer: Arc<BaseConsumer<Quiet>>,
+    observer: Client<BaseConsumer<Quiet>>,
 }
 
 /// Of one partition.
@@ -27,18 +26,16 @@ pub struct Progress {
 
 impl Offsets {
     pub fn new(queue: &'static Queue) -> anyhow::Result<Self> {
-        let observer =
-            queue.config.with(&[]).set("group.id", &queue.group).create_with_context(queue.context.clone())?;
-        Ok(Self { queue, observer: Arc::new(observer) })
+        let create = || queue.config.with(&[]).set("group.id", &queue.group).create_with_context(queue.context.clone());
+        Ok(Self { queue, observer: Client::new(create)? })
     }
 
     /// In the order of the partitions.
     pub async fn progress(&self) -> Result<Vec<Progress>> {
         let health = &self.queue.health;
         health.require()?;
-        let (observer, topic) = (self.observer.clone(), &self.queue.intake_topic);
-        let read = tokio::task::spawn_blocking(move || read(&observer, topic)).await;
-        read.map_err(|_| health.unavailable())?.map_err(|error| health.failed(error))
+        let topic = &self.queue.intake_topic;
+        self.observer.ask(|observer| read(observer, topic)).await.map_err(|error| health.failed(error))
     }
 }
 

@@ -51,7 +51,7 @@ impl Queue {
         value: &str,
     ) -> Result<Receipt> {
         let headers = OwnedHeaders::new_with_capacity(1).insert(Header { key: header, value: Some(value) });
-        let sent = producer.read().expect("never poisoned").send_result(record.headers(headers));
+        let sent = producer.get().send_result(record.headers(headers));
         sent.map(Receipt).map_err(|(error, _)| self.health.failed(error))
     }
 }

@@ -56,6 +56,35 @@ async fn a_sale_outlasts_a_frozen_kafka_and_lost_acknowledgements() {
     load.ends_whole().await;
 }
 
+/// Takes the one broker out of a reply to `Metadata`: after its length, id, tags and throttle time come the brokers.
+fn list_no_brokers(reply: &mut Vec<u8>) {
+    const LIST: usize = 13;
+    const BROKER_BYTES: usize = 20;
+    if reply.get(LIST) == Some(&2) && reply.get(LIST + 5..LIST + 15) == Some(b"\x0a127.0.0.1") {
+        reply.splice(LIST..=LIST + BROKER_BYTES, [1]);
+        let length = u32::from_be_bytes(reply[..4].try_into().unwrap()) - BROKER_BYTES as u32;
+        reply[..4].copy_from_slice(&length.to_be_bytes());
+    }
+}
+
+/// A lone broker answers so for a moment after a long pause. A client survives some such answers, so there are many.
+#[tokio::test]
+#[ignore = "slow: starts Kafka"]
+async fn a_sale_outlasts_a_kafka_that_says_it_has_no_brokers() {
+    let shop = Shop::with(ROLES).proxies().kafka(Own("")).start().await;
+    let load = Load::on(&shop).await;
+
+    for _ in 0..20 {
+        shop.kafka.proxy().alter_replies(list_no_brokers);
+        tokio::time::sleep(Duration::from_millis(600)).await;
+        shop.kafka.proxy().restore();
+        tokio::time::sleep(Duration::from_millis(400)).await;
+    }
+
+    load.ends_whole().await;
+    eventually("the lag is known", async || shop.admin().get("/status").await.ok()["partitions"].is_array()).await;
+}
+
 /// There is no worker, so the commits are the consumer's, and nothing is resent.
 #[tokio::test]
 async fn a_sale_outlasts_replies_lost_after_redis_ran_a_script_and_after_mysql_committed() {

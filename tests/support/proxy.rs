@@ -35,6 +35,7 @@ struct State {
     cut: bool,
     hung: bool,
     delay: Duration,
+    alter: Option<fn(&mut Vec<u8>)>,
     /// Lets a connection notice a cut that was restored at once.
     cuts: usize,
 }
@@ -69,7 +70,12 @@ impl Proxy {
         self.link.state.send_modify(|state| state.delay = delay);
     }
 
-    /// Ends a cut, a hang and a delay.
+    /// Passes each piece of the server's replies through `alter`.
+    pub fn alter_replies(&self, alter: fn(&mut Vec<u8>)) {
+        self.link.state.send_modify(|state| state.alter = Some(alter));
+    }
+
+    /// Ends a cut, a hang, a delay and the altering of replies.
     pub fn restore(&self) {
         self.link.state.send_modify(|state| *state = State { cuts: state.cuts, ..State::default() });
     }
@@ -150,7 +156,10 @@ impl Link {
         mut to: WriteHalf<'_>,
         trapped: &AtomicBool,
     ) -> io::Result<()> {
-        while let Some(data) = self.next(&mut from).await? {
+        while let Some(mut data) = self.next(&mut from).await? {
+            if let Some(alter) = self.state.borrow().alter {
+                alter(&mut data);
+            }
             if trapped.load(Relaxed) {
                 self.lost_replies.fetch_add(1, Relaxed);
                 break;
