@@ -54,6 +54,8 @@ async fn every_metric_that_an_alert_uses_is_exported_and_a_good_order_leaves_no_
             .collect::<Vec<_>>()
     };
     eventually_eq(missing, Vec::<String>::new()).await;
+    let page = node.admin_port().get("/metrics").await.text;
+    assert_eq!(page.matches("# HELP ").count(), page.matches("# TYPE ").count(), "{page}");
     assert_eq!(node.metric("requests_total", &[("route", "/v1/orders"), ("outcome", "sold_out")]).await, 1.0);
     assert_eq!(node.metric("orders_settled_total", &[("outcome", "done")]).await, 1.0);
 

@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::runtime::Tasks;
+use crate::runtime::{Health, Tasks};
 use crate::service::{Servers, ServersUp};
 
 pub struct Probes {
@@ -62,7 +62,8 @@ async fn healthz() -> &'static str {
 ))]
 async fn readyz(State(probes): State<&'static Probes>) -> (StatusCode, Json<Readiness>) {
     let Servers { store, redis, queue } = probes.servers;
-    let servers = ServersUp { mysql: store.health.is_up(), redis: redis.health.is_up(), kafka: queue.health.is_up() };
+    let [mysql, redis, kafka] = [&store.health, &redis.health, &queue.health].map(Health::has_answered);
+    let servers = ServersUp { mysql, redis, kafka };
     let running = probes.started.load(Relaxed) && !probes.tasks.is_stopping();
     let is_ready = |role: &str| running && servers.redis && servers.kafka && (servers.mysql || role == "api");
     let (ready, roles) = (is_ready(probes.roles[0]), probes.roles.iter().map(|role| (*role, is_ready(role))).collect());

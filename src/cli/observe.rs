@@ -4,6 +4,7 @@ use std::io::{IsTerminal, stderr};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use metrics::{describe_counter, describe_gauge, describe_histogram};
 use metrics_exporter_prometheus::{Matcher, PrometheusBuilder, PrometheusHandle};
 use tracing_subscriber::EnvFilter;
 use tracing_subscriber::filter::LevelFilter;
@@ -40,8 +41,27 @@ pub fn metrics(tasks: &Tasks) -> Result<PrometheusHandle> {
         samples.run_upkeep();
         std::future::ready(())
     });
+    describe_metrics();
     for rare in ["flashsale_version_conflicts_total", "flashsale_holds_resent_total"] {
         metrics::counter!(rare).increment(0);
     }
     Ok(handle)
+}
+
+fn describe_metrics() {
+    describe_counter!("flashsale_requests_total", "Requests, by route and by ok or the error's code");
+    describe_counter!("flashsale_orders_settled_total", "Orders that got their result");
+    describe_counter!("flashsale_version_conflicts_total", "Stock updates that met a newer version and were redone");
+    describe_counter!("flashsale_holds_resent_total", "Accepted orders that were sent to Kafka again");
+    describe_counter!("flashsale_deliveries_total", "Attempts at webhooks, refunds, search updates and the like");
+    describe_histogram!("flashsale_create_to_result_seconds", "The time from accepting an order to settling it");
+    describe_histogram!("flashsale_batch_size", "How many were taken at once");
+    describe_gauge!("flashsale_server_up", "1 if this process reaches the server");
+    describe_gauge!("flashsale_consumer_lag", "Order messages that consumers have yet to commit");
+    describe_gauge!("flashsale_pending_orders", "Orders at status 1");
+    describe_gauge!("flashsale_oldest_hold_seconds", "The age of the oldest order at status 1");
+    describe_gauge!("flashsale_outbox_age_seconds", "The age of the oldest change that is not yet published");
+    describe_gauge!("flashsale_dead_letters", "Deliveries that ran out of attempts");
+    describe_gauge!("flashsale_refunds_due", "Refunds that are not yet confirmed");
+    describe_gauge!("flashsale_oldest_refund_due_seconds", "The age of the oldest refund that is not yet confirmed");
 }

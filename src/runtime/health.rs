@@ -16,16 +16,22 @@ pub struct Misconfigured(pub String);
 pub struct Health {
     server: &'static str,
     up: AtomicBool,
+    checked: AtomicBool,
     last_complaint_ms: AtomicI64,
 }
 
 impl Health {
     pub fn new(server: &'static str) -> Self {
-        Self { server, up: AtomicBool::new(true), last_complaint_ms: AtomicI64::new(0) }
+        Self { server, up: true.into(), checked: false.into(), last_complaint_ms: 0.into() }
     }
 
     pub fn is_up(&self) -> bool {
         self.up.load(Relaxed)
+    }
+
+    /// Unlike [`Self::is_up`], this does not hope for the best before the first check.
+    pub fn has_answered(&self) -> bool {
+        self.checked.load(Relaxed) && self.is_up()
     }
 
     pub fn report<T>(&self, check: &Result<T, impl Display>) {
@@ -81,6 +87,8 @@ impl Health {
     /// Whether that was a change.
     fn set(&self, up: bool) -> bool {
         metrics::gauge!("flashsale_server_up", "server" => self.server.to_lowercase()).set(u8::from(up));
-        self.up.swap(up, Relaxed) != up
+        let was_up = self.up.swap(up, Relaxed);
+        self.checked.store(true, Relaxed);
+        was_up != up
     }
 }

@@ -14,7 +14,11 @@ async fn start_up_waits_for(shop: ShopBuilder, server: Server) {
         let is_waiting = async || node.log().to_lowercase().contains(&format!("{server:?} is down").to_lowercase());
         eventually("the process says what it waits for", is_waiting).await;
         node.admin_port().get("/healthz").await.expect(200);
-        node.admin_port().get("/readyz").await.expect(503);
+        let servers = node.admin_port().get("/readyz").await.expect(503).json["servers"].take();
+        // Kafka is not asked before MySQL has answered.
+        assert!(
+            servers[format!("{server:?}").to_lowercase()] == false && (server == Redis || servers["kafka"] == false)
+        );
     };
     Cut(server).strike(&shop, 0, meanwhile).await;
     shop.node(Serve).ready().await;
