@@ -1,7 +1,7 @@
 //! The connections to MySQL, in pools that keep one kind of work from starving another.
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use sqlx::mysql::{MySqlConnectOptions, MySqlPoolOptions, MySqlSslMode};
@@ -43,14 +43,16 @@ pub struct Store {
     pub(super) currency: Arc<str>,
     pub(super) options: MySqlConnectOptions,
     pub(super) pools: [MySqlPool; 6],
+    /// A connection from before then may lead to a former primary, which still answers reads with old rows.
+    last_outage: Arc<Mutex<Instant>>,
 }
 
 impl Store {
     /// Connects only when it is first used.
     pub fn new(url: &str, currency: &str) -> Result<Self> {
-        let options = options(url)?;
-        let pools = SIZES.map(|size| pool(size).connect_lazy_with(options.clone()));
-        Ok(Self { health: Health::new("MySQL"), currency: currency.into(), options, pools })
+        let (options, last_outage) = (options(url)?, Arc::new(Mutex::new(Instant::now())));
+        let pools = SIZES.map(|size| pool(size, last_outage.clone()).connect_lazy_with(options.clone()));
+        Ok(Self { health: Health::new("MySQL"), currency: currency.into(), options, pools, last_outage })
     }
 
     /// Outside a transaction: each statement stands alone.
@@ -64,6 +66,9 @@ impl Store {
 
     /// Whether MySQL answers and takes writes.
     pub async fn probe(&self) -> Result<()> {
+        if !self.health.is_up() {
+            *self.last_outage.lock().expect("never poisoned") = Instant::now();
+        }
         let mut connection = self.pools[Pool::Probe as usize].acquire().await.context("cannot connect")?;
         let check = async {
             let rows =
@@ -91,7 +96,7 @@ fn options(url: &str) -> Result<MySqlConnectOptions> {
     Ok(options.disable_statement_logging())
 }
 
-fn pool(size: u32) -> MySqlPoolOptions {
+fn pool(size: u32, last_outage: Arc<Mutex<Instant>>) -> MySqlPoolOptions {
     MySqlPoolOptions::new()
         .max_connections(size)
         .acquire_timeout(MAX_WAIT)
@@ -101,7 +106,9 @@ fn pool(size: u32) -> MySqlPoolOptions {
         .after_connect(|connection, _| Box::pin(async { connection.execute(SESSION).await.map(drop) }))
         // A connection that has just been used needs no round trip to show that it is alive.
         .test_before_acquire(false)
-        .before_acquire(|connection, about| {
-            Box::pin(async move { Ok(about.idle_for < Duration::from_millis(500) || connection.ping().await.is_ok()) })
+        .before_acquire(move |connection, about| {
+            let is_current = about.age <= last_outage.lock().expect("never poisoned").elapsed();
+            let is_warm = about.idle_for < Duration::from_millis(500);
+            Box::pin(async move { Ok(is_current && (is_warm || connection.ping().await.is_ok())) })
         })
 }

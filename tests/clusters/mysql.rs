@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use flashsale::local::MySql;
+use futures_util::future::join_all;
 
 use super::{LOOPBACK, ROLES, assert_never_serves, assert_sale_outlasts, tour, until_unavailable};
 use crate::support::*;
@@ -80,15 +81,22 @@ async fn a_sale_outlasts_a_mysql_primary_that_turns_read_only() {
     let endpoint = Proxy::to(&format!("127.0.0.1:{}", first.port)).await;
     let url = old.address().replace(&format!(":{}/", first.port), &format!(":{}/", endpoint.port));
     let mut shop = Shop::with(ROLES).mysql(At(url)).start().await;
-    let other_goods = format!("/goods/{}/stock", shop.goods(json!({})).await);
+    let other = shop.goods(json!({})).await;
+    let other_goods = format!("/goods/{other}/stock");
+    // So many at once that every connection for operators is used.
+    let read_everywhere = async |shop: &Shop| join_all((0..40).map(|_| shop.stock(other))).await;
 
     assert_sale_outlasts(&mut shop, async |shop, rush| {
+        read_everywhere(shop).await;
         shop.execute("SET GLOBAL super_read_only = ON").await;
         until_unavailable(shop.admin().post(&other_goods, json!({"delta": 1}))).await;
+        eventually("the API has noticed", async || shop.node(Api).log().contains("it is read-only")).await;
         rush.advance(200).await;
         let written = shop.column("SELECT @@gtid_executed").await.remove(0);
         execute_at(&new.address(), &format!("DO WAIT_FOR_EXECUTED_GTID_SET('{written}', 100); STOP REPLICA")).await;
         endpoint.redirect(&format!("127.0.0.1:{}", second.port));
+        shop.buyer("ann").bought(other).await;
+        assert_eq!(read_everywhere(shop).await, [[9, 1, 0]; 40]);
     })
     .await;
 }
